@@ -1,6 +1,5 @@
 #include "conformance/run_file.h"
 
-#include <algorithm>
 #include <fstream>
 #include <iostream>
 #include <iterator>
@@ -15,14 +14,14 @@ using nlohmann::json;
 
 Tensors call_operator(const json& test, Target target) {
   const std::string name = decode_key(test, "op", decode_text);
-  const auto* found = std::ranges::find(kOperators, name, &Operator::name);
-  if (found == std::end(kOperators)) throw std::runtime_error("op: \"" + name + "\" is unknown");
-  return found->adapter({.variant = test.contains("variant")
-                                        ? decode_key(test, "variant", decode_text)
-                                        : name.substr(name.rfind(':') + 1),
-                         .attributes = test.value("attrs", json::object()),
-                         .inputs = decode_key(test, "inputs", decode_tensors),
-                         .target = target});
+  const auto found = adapters().find(name);
+  if (found == adapters().end()) throw std::runtime_error("op: \"" + name + "\" is unknown");
+  return found->second({.variant = test.contains("variant")
+                                       ? decode_key(test, "variant", decode_text)
+                                       : name.substr(name.rfind(':') + 1),
+                        .attributes = test.value("attrs", json::object()),
+                        .inputs = decode_key(test, "inputs", decode_tensors),
+                        .target = target});
 }
 
 void expect_refusal(const json& test, Target target) {

@@ -30,8 +30,6 @@ auto* conv_of(const Call& call) {
   throw call.unknown_variant();
 }
 
-}  // namespace
-
 Tensors cadence_conv(const Call& call) {
   const cadence::ConvAttributes attributes = {.stride = call.list("stride"),
                                               .padding = call.list("padding"),
@@ -55,4 +53,9 @@ Tensors cadence_transposed_convolution(const Call& call) {
              cadence::transposed_convolution<float>);
 }
 
+const Operator kConv("cadence::conv", cadence_conv);
+const Operator kTransposedConvolution("cadence::transposed_convolution",
+                                      cadence_transposed_convolution);
+
+}  // namespace
 }  // namespace qlane::conformance

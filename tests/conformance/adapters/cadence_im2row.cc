@@ -19,8 +19,6 @@ Attributes attributes_of(const Call& call) {
           .channel_last = call.flag("channel_last")};
 }
 
-}  // namespace
-
 Tensors cadence_im2row(const Call& call) {
   const bool per_tensor = call.variant == "im2row.per_tensor";
   if (!per_tensor && call.variant != "im2row") throw call.unknown_variant();
@@ -58,4 +56,8 @@ Tensors cadence_transposed_im2row(const Call& call) {
   });
 }
 
+const Operator kIm2row("cadence::im2row", cadence_im2row);
+const Operator kTransposedIm2row("cadence::transposed_im2row", cadence_transposed_im2row);
+
+}  // namespace
 }  // namespace qlane::conformance

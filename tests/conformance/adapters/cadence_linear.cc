@@ -60,8 +60,6 @@ Tensors run_generic_variant(const Call& call) {
   throw call.unknown_variant();
 }
 
-}  // namespace
-
 Tensors cadence_quantized_linear(const Call& call) {
   const std::string& name = call.variant;
   if (name == "quantized_linear_asym8sxasym8s_asym8s.per_tensor") {
@@ -93,4 +91,8 @@ Tensors cadence_fully_connected(const Call& call) {
   });
 }
 
+const Operator kQuantizedLinear("cadence::quantized_linear", cadence_quantized_linear);
+const Operator kFullyConnected("cadence::fully_connected", cadence_fully_connected);
+
+}  // namespace
 }  // namespace qlane::conformance

@@ -34,8 +34,6 @@ Tensors run(const Call& call, EntryPoint<T, W> entry_point) {
   });
 }
 
-}  // namespace
-
 Tensors cadence_quantized_matmul(const Call& call) {
   if (call.variant == "quantized_matmul_asym8sxasym8s_asym8s") {
     return run(call, cadence::quantized_matmul_asym8sxasym8s_asym8s<>);
@@ -49,4 +47,7 @@ Tensors cadence_quantized_matmul(const Call& call) {
   });
 }
 
+const Operator kQuantizedMatmul("cadence::quantized_matmul", cadence_quantized_matmul);
+
+}  // namespace
 }  // namespace qlane::conformance

@@ -15,8 +15,6 @@ cadence::QuantizeAttributes attributes_of(const Call& call) {
           .quant_max = call.attribute<int64_t>("quant_max")};
 }
 
-}  // namespace
-
 Tensors cadence_quantize_per_tensor(const Call& call) {
   if (call.variant != "quantize_per_tensor") throw call.unknown_variant();
   const std::string dtype = decode_key(call.attributes, "dtype", decode_text);
@@ -40,4 +38,9 @@ Tensors cadence_dequantize_per_tensor(const Call& call) {
   });
 }
 
+const Operator kQuantizePerTensor("cadence::quantize_per_tensor", cadence_quantize_per_tensor);
+const Operator kDequantizePerTensor("cadence::dequantize_per_tensor",
+                                    cadence_dequantize_per_tensor);
+
+}  // namespace
 }  // namespace qlane::conformance

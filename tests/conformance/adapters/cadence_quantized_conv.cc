@@ -108,8 +108,6 @@ std::string variant_of(const Call& call) {
   return last ? "quantized_conv2d_nhwc" : "quantized_conv2d_nchw";
 }
 
-}  // namespace
-
 Tensors cadence_quantized_conv(const Call& call) {
   const std::string variant = variant_of(call);
   for (const auto& name : kSignedNames) {
@@ -126,4 +124,7 @@ Tensors cadence_quantized_conv(const Call& call) {
   });
 }
 
+const Operator kQuantizedConv("cadence::quantized_conv", cadence_quantized_conv);
+
+}  // namespace
 }  // namespace qlane::conformance

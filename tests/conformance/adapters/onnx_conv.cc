@@ -26,8 +26,6 @@ onnx::ConvAttributes attributes_of(const Call& call) {
           .kernel_shape = call.list("kernel_shape")};
 }
 
-}  // namespace
-
 Tensors onnx_conv_integer(const Call& call) {
   if (call.variant != "ConvInteger") throw call.unknown_variant();
   const onnx::ConvAttributes attributes = attributes_of(call);
@@ -70,4 +68,8 @@ Tensors onnx_qlinear_conv(const Call& call) {
   });
 }
 
+const Operator kConvInteger("onnx::ConvInteger", onnx_conv_integer);
+const Operator kQlinearConv("onnx::QLinearConv", onnx_qlinear_conv);
+
+}  // namespace
 }  // namespace qlane::conformance

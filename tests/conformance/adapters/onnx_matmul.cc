@@ -27,8 +27,6 @@ Tensors run_qlinear_matmul(const Call& call) {
   return single_output<A>(onnx::QLinearMatMul_output_shape(in.a.shape(), in.b.shape()), write, "y");
 }
 
-}  // namespace
-
 Tensors onnx_matmul_integer(const Call& call) {
   if (call.variant != "MatMulInteger") throw call.unknown_variant();
   return with_byte_types(call, "A", "B", [&]<class A, class B>(A, B) {
@@ -55,4 +53,8 @@ Tensors onnx_qlinear_matmul(const Call& call) {
   });
 }
 
+const Operator kMatmulInteger("onnx::MatMulInteger", onnx_matmul_integer);
+const Operator kQlinearMatmul("onnx::QLinearMatMul", onnx_qlinear_matmul);
+
+}  // namespace
 }  // namespace qlane::conformance
