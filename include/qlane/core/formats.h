@@ -10,13 +10,14 @@ enum class Encoding : uint8_t {
   kAsymmetric,  // scale * (q - zero_point)
   kSymmetric,   // the same, with the zero point fixed at the middle of the range
   kPlain,       // the value itself
+  kDynamic,     // the value itself, which the operator quantizes by its own range
 };
 
 template <class T, Encoding kHow>
 struct Format {
   using Storage = T;
   static constexpr Encoding kEncoding = kHow;
-  static constexpr bool kQuantized = kHow != Encoding::kPlain;
+  static constexpr bool kQuantized = kHow == Encoding::kAsymmetric || kHow == Encoding::kSymmetric;
   // The zero point of a symmetric format: 0 if it is signed, and 128 for sym8u.
   static constexpr int32_t kFixedZeroPoint =
       kHow == Encoding::kSymmetric && std::is_unsigned_v<T> ? int32_t{1} << (8 * sizeof(T) - 1) : 0;
@@ -33,6 +34,8 @@ struct asym32s : Format<int32_t, Encoding::kAsymmetric> {};
 // As an output: the sums themselves, saturated.
 struct s32 : Format<int32_t, Encoding::kPlain> {};
 struct f32 : Format<float, Encoding::kPlain> {};
+// As an input: floats, which are quantized to asym8u on the fly.
+struct dyn8 : Format<float, Encoding::kDynamic> {};
 
 template <class F>
 using StorageOf = typename F::Storage;
