@@ -57,6 +57,14 @@ class Field(Conditional):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Kernels(Conditional):
+    """Kernel keys that one precompiled source instantiates."""
+
+    source: str
+    keys: Sequence[str]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Cadence:
     """The typed names that upstream gives to some variants of an operator."""
 
@@ -76,19 +84,26 @@ class Operator:
 
     Its text may use $operator, $suffix, $ROLE for a format's name, $ROLE_storage for its element
     type, $ROLE_bytes for that type's size, and $ROLE_kernel for its type in a kernel key.
+
+    run() takes `inputs`, `arguments`, `state` and `outputs`, in that order.
     """
 
     name: str
-    template: str  # the class template in qlane/ops/; its variants form the list <template>Variants
+    template: str  # the class template in qlane/ops/, or a class if it takes no arguments
     header: str  # its file
-    kernels: Mapping[str, Sequence[str]]  # precompiled source: the keys that it instantiates
-    suffix: str  # follows the operator's name in a variant's name
+    suffix: str  # a variant is named <prefix>_<suffix>
     doc: str
     run_doc: str
-    roles: Condition  # the template arguments of `template`, and the formats that each takes
-    inputs: Mapping[str, str]  # the tensors of run(), name: element type
+    inputs: Mapping[str, str]  # the tensors whose shapes decide the output's, name: element type
     outputs: Mapping[str, str]
-    params: Sequence[str]  # the names of the fields of the template's own Params, in its order
+    prefix: str = "$operator"
+    family: str = ""  # its variants form the list <family>Variants; the default is `template`
+    roles: Condition = field(default_factory=dict)  # template argument: the formats that it takes
+    params: Sequence[str] = ()  # the fields of the template's own Params but `target`, in its order
+    arguments: Mapping[str, str] = field(default_factory=dict)  # name: its whole type
+    state: Mapping[str, str] = field(default_factory=dict)  # tensors that run() reads and updates
+    kernels: Mapping[str, Sequence[str]] = field(default_factory=dict)  # precompiled source: keys
+    conditional_kernels: Sequence[Kernels] = ()
     constants: Sequence[str] = ()  # template arguments before the formats
     optional_inputs: Mapping[str, str] = field(default_factory=dict)  # name: type, of a 2nd run()
     packs_weights: bool = False
@@ -110,11 +125,34 @@ class Variant:
 
     @property
     def name(self) -> str:
-        return f"{self.operator.name}_{self.suffix}"
+        return f"{self.fill(self.operator.prefix)}_{self.suffix}"
 
     @property
-    def template_arguments(self) -> list[str]:
-        return [*self.operator.constants, *(each.name for each in self.formats.values())]
+    def family(self) -> str:
+        return self.operator.family or self.operator.template
+
+    @property
+    def native_type(self) -> str:
+        arguments = [*self.operator.constants, *(each.name for each in self.formats.values())]
+        return self.operator.template + (f"<{', '.join(arguments)}>" if arguments else "")
+
+    @property
+    def kernels(self) -> list[tuple[str, str]]:
+        """Each key that it needs, after the precompiled source that has it."""
+        conditional = filter(self.has, self.operator.conditional_kernels)
+        groups = [*self.operator.kernels.items(), *((one.source, one.keys) for one in conditional)]
+        return [(source, self.fill(key)) for source, keys in groups for key in keys]
+
+    @property
+    def run_signatures(self) -> list[dict[str, str]]:
+        """For each overload of run(), the arguments before the workspace, name: type."""
+        operator = self.operator
+        read = {name: f"const View<const {each}>&" for name, each in operator.inputs.items()}
+        optional = {name: f"const {each}&" for name, each in operator.optional_inputs.items()}
+        written = {**operator.state, **operator.outputs}
+        views = {name: f"const View<{each}>&" for name, each in written.items()}
+        extras = [{}, optional] if optional else [{}]
+        return [{**read, **operator.arguments, **extra, **views} for extra in extras]
 
     @property
     def fields(self) -> list[Field]:

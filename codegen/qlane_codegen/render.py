@@ -36,14 +36,19 @@ def render_table(variants: Sequence[Variant], list_name: str) -> str:
 def _kernels_by_source(variants: Sequence[Variant]) -> dict[str, list[str]]:
     sources: dict[str, set[str]] = {}
     for variant in variants:
-        for source, keys in variant.operator.kernels.items():
-            sources.setdefault(source, set()).update(map(variant.fill, keys))
+        for source, key in variant.kernels:
+            sources.setdefault(source, set()).add(key)
     return {source: sorted(keys) for source, keys in sources.items()}
 
 
 def _comment(text: str, indent: int = 0) -> str:
     lead = " " * indent + "// "
     return textwrap.fill(text, _COLUMNS, initial_indent=lead, subsequent_indent=lead)
+
+
+def _wrapped(code: str, indent: int) -> str:
+    lead = " " * indent
+    return textwrap.fill(code, _COLUMNS, initial_indent=lead, subsequent_indent=lead + "    ")
 
 
 def _had_by(parts: Sequence[Conditional], variant: Variant) -> list[Conditional]:
@@ -57,7 +62,7 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
-_TEMPLATES.filters.update(comment=_comment, had_by=_had_by)
+_TEMPLATES.filters.update(comment=_comment, wrapped=_wrapped, had_by=_had_by)
 
 
 def _render(template: str, list_name: str, **values: object) -> str:

@@ -6,9 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from .model import Cadence, Field, Format, Member, Operator, Rule, Variant, select
+from .model import Cadence, Field, Format, Kernels, Member, Operator, Rule, Variant, select
 
 CODEGEN_DIR = Path(__file__).resolve().parent.parent
+_PARTS = {"rules": Rule, "members": Member, "fields": Field, "conditional_kernels": Kernels}
 
 
 class CodegenError(Exception):
@@ -69,7 +70,7 @@ def _load_operator(path: Path) -> Operator:
     with _located(path):
         table = _read_with_bases(path)
         try:
-            for key, part in (("rules", Rule), ("members", Member), ("fields", Field)):
+            for key, part in _PARTS.items():
                 table[key] = [part(**entry) for entry in table.get(key, ())]
             if "cadence" in table:
                 table["cadence"] = Cadence(**table["cadence"])

@@ -79,6 +79,16 @@ class OwnListTest(GeneratorTest):
             },
         )
 
+    def test_state_comes_between_input_and_output(self):
+        self.generate(linear("asym8s sym8s asym8s").replace("linear", "lstm"))
+        self.assertIn("op_.run(input, hidden, cell, output, ", "".join(self.files().values()))
+
+    def test_kernels_follow_the_formats(self):
+        for formats, quantizes in (("asym8s sym8s asym8s", True), ("f32 sym8s f32", False)):
+            with self.subTest(formats):
+                self.assert_exits(0, self.generate(linear(formats).replace("linear", "gru")))
+                self.assertEqual("quantize.cc" in self.files(), quantizes)
+
     def test_a_float_convolution_has_no_quantization(self):
         self.generate(linear("f32 f32 f32").replace("linear", "conv2d_nhwc"))
         header = self.files()["conv2d_nhwc_f32xf32_f32.h"]
@@ -129,7 +139,7 @@ class MistakeTest(GeneratorTest):
         before = self.files()
         mistakes = {
             linear("asym8s sym8s f32", "asym8s int8 f32"): ["entry 2", "weight", "'int8'", "sym8s"],
-            linear("f32 sym8s f32"): ["linear entry 1", "input", "'f32'", "asym32s"],
+            linear("s32 sym8s f32"): ["linear entry 1", "input", "'s32'", "asym32s"],
             linear("f32 f32 asym8s"): ["with weight f32", "output", "choose from f32"],
             linear("f32 f32 f32").replace("linear", "matmul"): ["matmul entry 1", "'f32'"],
             linear("asym8s sym16s f32"): ["with weight sym16s", "input", "choose from asym16s"],
@@ -183,6 +193,20 @@ class StockListTest(GeneratorTest):
         self.assert_exits(0, run(folder=self.codegen))
         self.assertIn("class to_int_f32_asym8s {", self.files()["to_int_f32_asym8s.h"])
         self.assertIn("    to_int_f32_asym8s>;", self.files()["all.h"])
+
+    def test_an_operator_may_have_no_formats_and_names_of_its_own(self):
+        (self.codegen / "operators/pick.toml").write_text(
+            'template = "Pick"\nfamily = "Choice"\nprefix = "choose"\nsuffix = "f32"\n'
+            'header = "pick.h"\ndoc = ""\nrun_doc = ""\ninputs = { input = "float" }\n'
+            'arguments = { axis = "int64_t" }\noutputs = { values = "float", at = "int32_t" }\n'
+        )
+        with (self.codegen / "variants.toml").open("a") as stock:
+            stock.write("[[pick]]\n")
+        self.assert_exits(0, run(folder=self.codegen))
+        header = self.files()["choose_f32.h"]
+        for code in ("Op = Pick;", "output_shape(input)", "run(input, axis, values, at, "):
+            self.assertIn(code, header)
+        self.assertIn("using ChoiceVariants", self.files()["all.h"])
 
     def test_a_misspelling_in_an_operator_is_named(self):
         path = self.codegen / "operators/linear.toml"
