@@ -69,9 +69,11 @@ StorageOf<Out> output_stage(const Params& params, size_t channel, int64_t sum) {
   }
 }
 
-// The same for float operands, which have no scales.
+// The same for float input. Float weights have no scales.
 template <std::same_as<f32> Out, class Params>
 float output_stage(const Params& params, size_t channel, double sum) {
+  if (params.weight_scales.size() != 0)
+    sum *= static_cast<double>(flush_subnormal(params.weight_scales[channel]));
   const auto value = static_cast<float>(sum + static_cast<double>(params.bias.real(channel)));
   return is_nan(value) ? value : clamp_real(value, params.clamp);
 }

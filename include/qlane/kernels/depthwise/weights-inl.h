@@ -1,9 +1,5 @@
 // Reads a block of packed weights, and applies its scales.
 
-// Names T through a template parameter, so that a template is compiled only where it is used.
-template <class T, class Parameter>
-using Lazy = std::conditional_t<sizeof(Parameter) != 0, T, void>;
-
 // Indexes a parameter pack, because scalable vectors cannot form arrays.
 template <size_t kIndex, class V, class... Rest>
 HWY_INLINE V& Nth(V& first, Rest&... rest) {

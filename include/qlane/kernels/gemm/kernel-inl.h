@@ -68,34 +68,40 @@ void OnFloats(const Args& args) {
   kStage(bytes);
 }
 
-template <class Dot>
-GemmKernel MakeKernel(GemmFor<float, float, float> /*key*/) {
-  // Naming these through Dot keeps them from being compiled into every file.
-  using Real = std::conditional_t<sizeof(Dot) != 0, FloatDot, Dot>;
+template <class Dot, class Weight>
+GemmKernel MakeKernel(GemmFor<float, Weight, float> /*key*/) {
+  using Real = Lazy<FloatDot, Dot>;
   using Byte = typename Real::Fed;
-  using Float = std::conditional_t<sizeof(Dot) != 0, float, Dot>;
-  return {
-      .lanes = hn::Lanes(DI32()),
-      .tile_rows = kTileRows<Real>,
-      .step_terms = 1,
-      .real = true,
-      .folds = false,
-      .chunk_steps = 512,
-      .int32_steps = 0,
-      .widened_bytes = 0,
-      .input_bytes = sizeof(float),
-      .fed_bytes = sizeof(float),
-      .weight_bytes = sizeof(float),
-      .output_bytes = sizeof(float),
-      .input = {1, 32, 0},
-      .weight = {1, 32, 0},
-      .pack = &OnFloats<&Pack<std::make_signed_t<Byte>, Real::kWordTerms>, PackArgs>,
-      .feed = &OnFloats<&Feed<Byte, Byte>, FeedArgs>,
-      .multiply = &Multiply<Real, false>,
-      .dot_rows = nullptr,
-      .totals = {},
-      .wide = {},
-      .finish = &Finisher<Float>::Run,
-      .multiply_vector = &MultiplyVector<Real, Float, Float>,
-  };
+  using Float = typename Real::Sum;
+  GemmKernel kernel = {};
+  kernel.lanes = hn::Lanes(DI32());
+  kernel.tile_rows = kTileRows<Real>;
+  kernel.step_terms = 1;
+  kernel.real = true;
+  kernel.input_bytes = kernel.fed_bytes = kernel.output_bytes = sizeof(float);
+  kernel.weight_bytes = sizeof(Weight);
+  kernel.input = {1, 32, 0};
+  kernel.finish = &Finisher<Float>::Run;
+  if constexpr (std::is_same_v<Weight, float>) {
+    kernel.chunk_steps = 512;
+    kernel.weight = kernel.input;
+    kernel.pack = &OnFloats<&Pack<std::make_signed_t<Byte>, Real::kWordTerms>, PackArgs>;
+    kernel.feed = &OnFloats<&Feed<Byte, Byte>, FeedArgs>;
+    kernel.multiply = &Multiply<Real, false>;
+    kernel.multiply_vector = &MultiplyVector<Real, Float, Float>;
+  } else {
+    // The baseline makes do with the general policy.
+    using Mixed = Lazy<MixedDot<!kTunedTarget>, Dot>;
+    using ZeroPointMixed = Lazy<MixedDot<true>, Dot>;
+    kernel.chunk_steps = SIZE_MAX;
+    kernel.widened_bytes =
+        kTunedTarget ? KeptSteps() * kTilePanels * kernel.lanes * sizeof(float) : 0;
+    kernel.weight = PlaneSplit<Weight, int8_t>::kPlanes;
+    kernel.pack = &Pack<Weight, Mixed::kWordTerms>;
+    kernel.feed = &Feed<Float, Float>;
+    kernel.multiply = &MultiplyMixed<Mixed, ZeroPointMixed>;
+    if constexpr (kTunedTarget)
+      kernel.multiply_vector = &MultiplyMixedVector<Mixed, ZeroPointMixed>;
+  }
+  return kernel;
 }

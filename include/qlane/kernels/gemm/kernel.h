@@ -8,18 +8,20 @@
 // A type wider than the operand is split into planes: value = offset + sum of plane[i] << bits * i.
 // Planes are multiplied separately and joined by `accumulate`. So one tile serves every type, and
 // only feed, pack and finish are compiled per type. Floats take the same stages, as the bits of
-// int32 sums.
+// int32 sums. A mixed product has float input and 8-bit weights, which the tile widens.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
+#include "qlane/core/memory.h"
 #include "qlane/kernels/output_range.h"
 
 namespace qlane::detail {
 
 // The tile takes one step at a time: four bytes of each column, which hold four integer terms or
-// one float. Segments are padded to whole steps with zero weights.
+// one float. Segments are padded to whole steps with zero weights. A mixed step is one byte.
 inline constexpr size_t kStepBytes = 4;
 inline constexpr size_t kStepTerms = 4;
 // Panels that finish takes at a time. Buffers of sums and per-column arrays are padded to it.
@@ -28,6 +30,8 @@ inline constexpr size_t kGroupPanels = 4;
 inline constexpr size_t kMaxBlockRows = 192;
 
 // A panel holds one vector of columns: the bytes of step s start at s * kStepBytes * lanes.
+// A mixed panel has a header, a float for each column: its negated zero point, or +0 throughout a
+// layer that has none. Step s starts s * lanes after it, and pack may write 3 steps too many.
 struct PackArgs {
   const std::byte* source;  // [columns][terms]
   size_t source_stride;
@@ -39,6 +43,12 @@ struct PackArgs {
   int32_t* column_sums;  // [planes][padded_columns], added to
   size_t padded_columns;
 };
+
+inline bool has_zero_points(const std::byte* header) noexcept {
+  uint32_t bits = 0;
+  std::memcpy(&bits, header, sizeof(bits));
+  return bits != 0;
+}
 
 // One plane of part of a panel, on its way to be packed.
 struct StageArgs {
@@ -75,6 +85,19 @@ struct RowTerms {
   size_t steps;
 };
 
+struct SumChunk {
+  size_t segments;
+  size_t steps;
+};
+
+// Cuts a sum into chunks of about equal size, of at most `limit` steps. Short segments go several
+// to a chunk, and long ones are cut.
+constexpr SumChunk even_chunk(size_t segments, size_t steps, size_t limit) noexcept {
+  if (segments * steps <= limit) return {segments, steps};
+  if (steps > limit) return {1, div_up(steps, div_up(steps, limit))};
+  return {div_up(segments, div_up(segments, limit / steps)), steps};
+}
+
 // Strides of sums count elements. `sums` has room for a multiple of tile_rows.
 struct MultiplyArgs {
   RowTerms terms;
@@ -85,7 +108,8 @@ struct MultiplyArgs {
   size_t start_stride;   // 0 to repeat one row
   int32_t* sums;
   size_t sums_stride;
-  std::byte* widened;  // widened_bytes of scratch
+  std::byte* widened;                  // widened_bytes of scratch
+  const std::byte* headers = nullptr;  // of mixed panels; set by the kernel itself
 };
 
 // totals = start + something. The element type is int32, which wraps, or int64.
@@ -183,6 +207,11 @@ struct GemmKernel {
   // Feeds, multiplies and finishes one row. May be null.
   void (*multiply_vector)(const VectorArgs&, const std::byte* input, std::byte* fed,
                           std::byte* output);
+
+  constexpr bool mixed() const noexcept { return real && weight_bytes == 1; }
+  // Both for each column of a panel.
+  constexpr size_t header_bytes() const noexcept { return mixed() ? sizeof(float) : 0; }
+  constexpr size_t step_bytes() const noexcept { return mixed() ? 1 : kStepBytes; }
 
   // What feed may write, and kernels read, past the end of a row.
   constexpr size_t fed_slack() const noexcept { return 4 * lanes + 2 * kStepTerms; }

@@ -49,6 +49,13 @@ template <size_t kWordTerms>
 HWY_INLINE VI32 StoreStep(VI32 quads, std::byte* to) {
   if constexpr (kWordTerms == 4) {
     StoreBytes(quads, to);
+  } else if constexpr (kWordTerms == 1) {
+    const hn::Rebind<uint8_t, DI32> d8;
+    auto bits = hn::BitCast(DOf<uint32_t>(), quads);
+    HWY_UNROLL(4)
+    for (size_t term = 0; term < kStepTerms; ++term, bits = hn::ShiftRight<8>(bits)) {
+      hn::StoreU(hn::TruncateTo(d8, bits), d8, part_at<uint8_t>(to, term * hn::Lanes(d8)));
+    }
   } else {
     const VI32 first_pairs = hn::ShiftRight<16>(hn::ShiftLeft<16>(quads));
     StoreBytes(RestoreOrder<2>(Demote2<int16_t>(first_pairs, hn::ShiftRight<16>(quads))), to);

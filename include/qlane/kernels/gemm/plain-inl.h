@@ -78,6 +78,70 @@ struct AcrossPacker {
   }
 };
 
+// Mixed panels hold the terms in the source's own order.
+template <class W>
+void PackMixedAcross(const PackArgs& shared) {
+  constexpr size_t kBandTerms = 32;
+  const PackArgs args = shared;  // stores of bytes could alias the original
+  const hn::Rebind<W, DI32> d;
+  const hn::Rebind<int8_t, DI32> d8;
+  const size_t lanes = hn::Lanes(d);
+  for (size_t first = 0; first < args.terms; first += kBandTerms) {
+    const size_t end = min_of(first + kBandTerms, args.terms);
+    std::byte* panel = args.panels;
+    for (size_t column = 0; column < args.columns; column += lanes, panel += args.panel_stride) {
+      const size_t left = args.columns - column;
+      HWY_UNROLL(4)
+      for (size_t term = first; term < end; ++term) {
+        const W* from = part_at<W>(args.source, term * args.source_stride + column);
+        const auto values =
+            HWY_LIKELY(left >= lanes) ? hn::LoadU(d, from) : LoadFirst(d, from, left);
+        hn::StoreU(PlaneSplit<W, int8_t>::Plane(d, values, 0), d8,
+                   part_at<int8_t>(panel, term * lanes));
+      }
+    }
+  }
+}
+
+// The tile on int8 weights [terms][columns]: its panels lie side by side in each of their rows.
+template <class Dot>
+struct AcrossDots {
+  // Few enough rows for the prefetcher to follow, and for one set of the cache to hold.
+  static constexpr size_t kBandTerms = 16;
+
+  template <class... V>
+  static HWY_INLINE void Panels(const DotColumnsArgs& args, size_t first, size_t end, size_t column,
+                                V... sums) {
+    const size_t lanes = hn::Lanes(DI32());
+    const int32_t* start = args.sums + column;
+    if (first != 0) ((sums = LoadBytes<float>(start), start += lanes), ...);
+    const std::byte* weights = args.weights + first * args.weight_stride + column;
+    for (size_t term = first; term < end; ++term, weights += args.weight_stride) {
+      Tile<Dot, 1, sizeof...(V)>::Word(&args.fed, term * sizeof(float), weights, weights, lanes,
+                                       nullptr, sums...);
+    }
+    StoreVectors(reinterpret_cast<std::byte*>(args.sums + column), sums...);
+  }
+
+  static void Run(const DotColumnsArgs& shared) {
+    const DotColumnsArgs args = shared;
+    const size_t lanes = hn::Lanes(DI32());
+    const VF32 z = hn::Zero(DOf<float>());
+    for (size_t first = 0; first == 0 || first < args.terms; first += kBandTerms) {
+      const size_t end = min_of(first + kBandTerms, args.terms);
+      size_t column = 0;
+      for (; column + kRowPanels * lanes <= args.columns; column += kRowPanels * lanes) {
+        Panels(args, first, end, column, z, z, z, z, z, z, z, z);
+      }
+      for (; column + 2 * lanes <= args.columns; column += 2 * lanes)
+        Panels(args, first, end, column, z, z);
+      if (column + lanes <= args.columns) Panels(args, first, end, column, z);
+    }
+    // The last vector overlaps the one before.
+    if (args.columns % lanes != 0) Panels(args, 0, args.terms, args.columns - lanes, z);
+  }
+};
+
 // Adds the lanes of each of four vectors to sums[0] ... sums[3].
 template <class D>
 HWY_INLINE void AddLaneSums(D d, hn::Vec<D> v0, hn::Vec<D> v1, hn::Vec<D> v2, hn::Vec<D> v3,
@@ -168,10 +232,75 @@ struct ColumnDots {
   }
 };
 
+// ColumnDots for a mixed product. Each column has two sums, to hide the latency of additions.
+template <class Dot, class W>
+struct MixedColumnDots {
+  template <bool kZeroPoints, bool kWhole>
+  static HWY_INLINE VF32 LoadWeights(const std::byte* from, size_t terms, const float* zero) {
+    const hn::Rebind<W, DI32> d;
+    const auto values =
+        kWhole ? hn::LoadU(d, part_at<W>(from, 0)) : LoadFirst(d, part_at<W>(from, 0), terms);
+    const VF32 weights = Dot::Widen(PlaneSplit<W, int8_t>::Plane(d, values, 0));
+    return kZeroPoints ? hn::Add(weights, hn::Set(DOf<float>(), *zero)) : weights;
+  }
+
+  template <bool kZeroPoints, bool kWhole, class... V>
+  static HWY_INLINE void Step(const DotColumnsArgs& args, const std::byte* const* columns,
+                              const float* zeros, size_t term, V&... sums) {
+    const DOf<float> d;
+    const size_t left = args.terms - term;
+    VF32 input = hn::LoadU(d, part_at<float>(args.fed, 0) + term);
+    if constexpr (!kWhole) input = hn::IfThenElseZero(hn::FirstN(d, left), input);
+    ((sums = hn::MulAdd(input, LoadWeights<kZeroPoints, kWhole>(*columns++ + term, left, zeros++),
+                        sums)),
+     ...);
+  }
+
+  template <bool kZeroPoints, class... V>
+  static HWY_INLINE void Four(const DotColumnsArgs& args, size_t first, V... even, V... odd) {
+    const std::byte* columns[4];
+    float zeros[4] = {};
+    HWY_UNROLL(4)
+    for (size_t i = 0; i < 4; ++i) {
+      const size_t column = min_of(first + i, args.columns - 1);
+      columns[i] = args.weights + column * args.weight_stride;
+      if constexpr (kZeroPoints) zeros[i] = args.negated_zero_points[column];
+    }
+    const size_t lanes = hn::Lanes(DI32());
+    size_t term = 0;
+    for (; term + 2 * lanes <= args.terms; term += 2 * lanes) {
+      Step<kZeroPoints, true>(args, columns, zeros, term, even...);
+      Step<kZeroPoints, true>(args, columns, zeros, term + lanes, odd...);
+    }
+    if (term + lanes <= args.terms) {
+      Step<kZeroPoints, true>(args, columns, zeros, term, even...);
+      term += lanes;
+    }
+    if (term < args.terms) Step<kZeroPoints, false>(args, columns, zeros, term, odd...);
+    AddLaneSums(DOf<float>(), hn::Add(even, odd)..., args.sums + first);
+  }
+
+  static void Run(const DotColumnsArgs& shared) {
+    const DotColumnsArgs args = shared;
+    const VF32 z = hn::Zero(DOf<float>());
+    for (size_t first = 0; first < args.columns; first += 4) {
+      if (args.negated_zero_points == nullptr) {
+        Four<false, VF32, VF32, VF32, VF32>(args, first, z, z, z, z, z, z, z, z);
+      } else {
+        Four<true, VF32, VF32, VF32, VF32>(args, first, z, z, z, z, z, z, z, z);
+      }
+    }
+  }
+};
+
 template <class Dot, class Input, class Weight>
 PlainKernel MakeKernel(PlainFor<Input, Weight> /*key*/) {
-  if constexpr (std::is_same_v<Input, float>) {
+  if constexpr (std::is_same_v<Weight, float>) {
     return {nullptr, &ColumnDots<FloatDot, float, float>::Run};
+  } else if constexpr (std::is_same_v<Input, float>) {
+    using Mixed = Lazy<MixedDot<false>, Dot>;
+    return {&PackMixedAcross<Weight>, &MixedColumnDots<Mixed, Weight>::Run,
+            std::is_signed_v<Weight> ? &AcrossDots<Mixed>::Run : nullptr};
   } else if constexpr (sizeof(Input) <= sizeof(typename Dot::Fed) && sizeof(Weight) == 1) {
     return {&AcrossPacker<Weight, Dot::kWordTerms>::Run, &ColumnDots<Dot, Input, Weight>::Run};
   } else {

@@ -16,14 +16,18 @@ struct DotColumnsArgs {
   const std::byte* weights;
   size_t weight_stride;
   size_t columns;
-  int32_t* sums;  // with room for a multiple of 4
+  int32_t* sums;                               // with room for a multiple of 4
+  const float* negated_zero_points = nullptr;  // of a mixed product, added to each column's weights
 };
 
 struct PlainKernel {
-  // Like pack, for a source that is [terms][columns]. Null for floats.
+  // Like pack, for a source that is [terms][columns]. Null for float weights.
   void (*pack_across)(const PackArgs&);
   // Needs no packing, which a few rows could not repay. Null for types with several planes.
   void (*dot_columns)(const DotColumnsArgs&);
+  // The same for weights [terms][columns] of at least `lanes` columns, without zero points. It sets
+  // the sums, in the order of the packed product. Null unless the product is mixed.
+  void (*dot_across)(const DotColumnsArgs&) = nullptr;
 };
 
 // The key for find_kernel. The arguments are storage types.

@@ -41,6 +41,21 @@ struct PlaneSplit {
   }
 };
 
+// Subnormal floats become 0, as some CPUs take a hundred times as long to multiply them.
+template <>
+struct PlaneSplit<float, float> {
+  static constexpr bool kWidened = false;
+  static constexpr size_t kCount = 1;
+
+  template <class D>
+  static HWY_INLINE hn::Vec<D> Plane(D d, hn::Vec<D> values, size_t /*plane*/) {
+    const hn::RebindToSigned<D> di;
+    const auto bits = hn::BitCast(di, values);
+    const auto exponent = hn::And(bits, hn::Set(di, hwy::ExponentMask<float>()));
+    return hn::BitCast(d, hn::IfThenZeroElse(hn::Eq(exponent, hn::Zero(di)), bits));
+  }
+};
+
 template <class T, class Fed>
 HWY_INLINE void FeedRow(const T* from, size_t terms, size_t plane, Fed* to) {
   using Split = PlaneSplit<T, Fed>;

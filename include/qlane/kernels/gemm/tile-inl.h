@@ -14,36 +14,44 @@ template <class Dot, size_t kRows, size_t kPanels, Weights kFrom, size_t... T>
 struct Tile<Dot, kRows, kPanels, kFrom, std::index_sequence<T...>> {
   template <size_t>
   using Sum = VOf<typename Dot::Sum>;
-  static constexpr size_t kStepWords = kStepTerms / Dot::kWordTerms;
+  static constexpr size_t kStepWords = Dot::kStepWords;
   static constexpr bool kFolded = kFrom == Weights::kKeptAndFolded;
   static constexpr bool kKept = kFolded || kFrom == Weights::kKept;
 
-  static HWY_INLINE VI32 LoadWeights(const std::byte* from) {
-    if constexpr (kKept) return LoadBytes<int32_t>(from);
-    return Dot::LoadWeights(from);
+  static HWY_INLINE VI32 LoadWeights(const std::byte* from, const std::byte* headers,
+                                     size_t panel_offset) {
+    if constexpr (kKept) {
+      return LoadBytes<int32_t>(from + panel_offset);
+    } else if constexpr (kIsMixed<Dot>) {
+      return Dot::LoadWeights(from + panel_offset, headers + panel_offset);
+    } else {
+      return Dot::LoadWeights(from + panel_offset);
+    }
   }
 
   template <size_t... P>
-  static HWY_INLINE void Keep(const std::byte* weights, size_t panel_stride, std::byte* keep,
+  static HWY_INLINE void Keep(const std::byte* weights, const std::byte* headers,
+                              size_t panel_stride, std::byte* keep,
                               std::index_sequence<P...> /*panels*/) {
-    StoreVectors(keep, LoadWeights(weights + P * panel_stride)...);
+    StoreVectors(keep, LoadWeights(weights, headers, P * panel_stride)...);
   }
 
   // Adds one word of terms to every sum.
   static HWY_INLINE void Word(const std::byte* const* rows, size_t at, const std::byte* weights,
-                              size_t panel_stride, std::byte* keep, Sum<T>&... sums) {
+                              const std::byte* headers, size_t panel_stride, std::byte* keep,
+                              Sum<T>&... sums) {
     ((sums = Dot::MulAdd(BroadcastWord(rows[T / kPanels] + at),
-                         LoadWeights(weights + T % kPanels * panel_stride), sums)),
+                         LoadWeights(weights, headers, T % kPanels * panel_stride), sums)),
      ...);
     if constexpr (kFrom == Weights::kPackedAndKeep) {
-      Keep(weights, panel_stride, keep, std::make_index_sequence<kPanels>());
+      Keep(weights, headers, panel_stride, keep, std::make_index_sequence<kPanels>());
     }
   }
 
   // Adds `steps` steps, starting `at` bytes into each row, and advances `weights` and `keep`.
   static HWY_INLINE void Steps(const std::byte* const* rows, size_t at, size_t steps,
-                               const std::byte*& weights, size_t panel_stride, std::byte*& keep,
-                               Sum<T>&... sums) {
+                               const std::byte*& weights, const std::byte* headers,
+                               size_t panel_stride, std::byte*& keep, Sum<T>&... sums) {
     const size_t lanes = hn::Lanes(DI32());
     const size_t kept_stride = kPanels * 4 * lanes;
     const size_t word_stride = kKept ? kept_stride : Dot::kWordTerms * lanes;
@@ -52,13 +60,14 @@ struct Tile<Dot, kRows, kPanels, kFrom, std::index_sequence<T...>> {
       if constexpr (kFolded) {
         ((sums = Dot::MulAddFolded(
               BroadcastWord(rows[T / kPanels] + at), BroadcastWord(rows[T / kPanels] + at + 4),
-              LoadWeights(weights + T % kPanels * panel_stride),
-              LoadWeights(weights + T % kPanels * panel_stride + word_stride), sums)),
+              LoadWeights(weights, headers, T % kPanels * panel_stride),
+              LoadWeights(weights + word_stride, headers, T % kPanels * panel_stride), sums)),
          ...);
       } else {
-        Word(rows, at, weights, panel_stride, keep, sums...);
+        Word(rows, at, weights, headers, panel_stride, keep, sums...);
         if constexpr (kStepWords == 2) {
-          Word(rows, at + 4, weights + word_stride, panel_stride, keep + kept_stride, sums...);
+          Word(rows, at + 4, weights + word_stride, headers, panel_stride, keep + kept_stride,
+               sums...);
         }
       }
       weights += kStepWords * word_stride;
@@ -71,13 +80,16 @@ struct Tile<Dot, kRows, kPanels, kFrom, std::index_sequence<T...>> {
     const size_t lanes = hn::Lanes(DI32());
     const size_t panel_stride = kKept ? 4 * lanes : args.panel_stride;
     const std::byte* weights = kKept ? args.widened : args.panels + panel * panel_stride;
+    const std::byte* headers =
+        kIsMixed<Dot> && !kKept ? args.headers + panel * panel_stride : nullptr;
     std::byte* keep = args.widened;
     const RowTerms& terms = args.terms;
     const std::byte* rows[kRows];
     ((rows[T / kPanels] = terms.rows[row + T / kPanels]), ...);
     const size_t* segment = terms.segments;
     do {
-      Steps(rows, terms.skip + *segment, terms.steps, weights, panel_stride, keep, sums...);
+      Steps(rows, terms.skip + *segment, terms.steps, weights, headers, panel_stride, keep,
+            sums...);
     } while (++segment != terms.segments + terms.segment_count);
 
     const size_t stride = args.sums_stride;

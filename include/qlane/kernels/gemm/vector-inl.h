@@ -1,39 +1,83 @@
 // One row times packed weights, with the three stages fused: the smallest layers take no longer
 // than the calls between separate stages would.
 
+template <class Dot, class Output>
+struct RowTiles {
+  using Sum = VOf<typename Dot::Sum>;
+  static constexpr bool kReal = std::is_same_v<typename Dot::Sum, float>;
+
+  template <class... V>
+  static HWY_INLINE void Start(const int32_t* starts, V&... sums) {
+    ((sums = LoadBytes<typename Dot::Sum>(starts), starts += hn::Lanes(DI32())), ...);
+  }
+
+  template <class... V>
+  static HWY_INLINE void Add(const VectorArgs& args, const std::byte* row, const std::byte* panels,
+                             size_t stride, V&... sums) {
+    std::byte* unused = nullptr;
+    const std::byte* weights = panels + (kIsMixed<Dot> ? sizeof(float) * hn::Lanes(DI32()) : 0);
+    Tile<Dot, 1, sizeof...(V)>::Steps(&row, 0, args.steps, weights, panels, stride, unused,
+                                      sums...);
+  }
+
+  template <class... V>
+  static HWY_INLINE void Finish(const VectorArgs& args, size_t column, std::byte* output,
+                                V... sums) {
+    Finisher<Output>::Group(args.scaling, kReal, column, args.columns - column, output,
+                            hn::BitCast(DI32(), sums)...);
+  }
+
+  static HWY_INLINE void Run(const VectorArgs& args, const std::byte* row, std::byte* output) {
+    const size_t lanes = hn::Lanes(DI32());
+    const size_t group = kGroupPanels * lanes;
+    const size_t stride = args.panel_stride;
+    const std::byte* panels = args.panels;
+    size_t column = 0;
+    if constexpr (kReal && kTunedTarget) {
+      for (; column + 2 * group - lanes < args.columns; column += 2 * group) {
+        Sum s0, s1, s2, s3, s4, s5, s6, s7;  // NOLINT(readability-isolate-declaration)
+        Start(args.starts + column, s0, s1, s2, s3, s4, s5, s6, s7);
+        Add(args, row, panels, stride, s0, s1, s2, s3, s4, s5, s6, s7);
+        Finish(args, column, output, s0, s1, s2, s3);
+        Finish(args, column + group, output, s4, s5, s6, s7);
+        panels += kRowPanels * stride;
+      }
+    }
+    for (; column < args.columns; column += group, panels += kGroupPanels * stride) {
+      const size_t left = args.columns - column;
+      Sum s0, s1, s2, s3;  // NOLINT(readability-isolate-declaration)
+      Start(args.starts + column, s0, s1, s2, s3);
+      if (left > 3 * lanes) {
+        Add(args, row, panels, stride, s0, s1, s2, s3);
+      } else if (left > 2 * lanes) {
+        Add(args, row, panels, stride, s0, s1, s2);
+      } else {
+        // A stride of 0 repeats a lone panel.
+        Add(args, row, panels, left > lanes ? stride : 0, s0, s1);
+      }
+      Finish(args, column, output, s0, s1, s2, s3);
+    }
+  }
+};
+
 template <class Dot, class Input, class Output>
 void MultiplyVector(const VectorArgs& args, const std::byte* input, std::byte* fed,
                     std::byte* output) {
-  using Finish = Finisher<Output>;
-  const DI32 d;
-  const size_t lanes = hn::Lanes(d);
   constexpr bool kReal = std::is_same_v<Input, float>;
   const std::byte* row = kReal && args.terms != 0 ? input : fed;
   if (!kReal || args.terms == 0) {
     using Raw = std::conditional_t<kReal, uint8_t, Input>;
     FeedRow(part_at<Raw>(input, 0), args.terms, 0, part_at<typename Dot::Fed>(fed, 0));
   }
-  std::byte* unused = nullptr;
-  const std::byte* panels = args.panels;
-  for (size_t column = 0; column < args.columns; column += kGroupPanels * lanes) {
-    const size_t left = args.columns - column;
-    const size_t stride = args.panel_stride;
-    auto s0 = LoadBytes<typename Dot::Sum>(args.starts + column);
-    auto s1 = LoadBytes<typename Dot::Sum>(args.starts + column + lanes);
-    auto s2 = LoadBytes<typename Dot::Sum>(args.starts + column + 2 * lanes);
-    auto s3 = LoadBytes<typename Dot::Sum>(args.starts + column + 3 * lanes);
-    const std::byte* weights = panels;
-    if (left > 3 * lanes) {
-      Tile<Dot, 1, 4>::Steps(&row, 0, args.steps, weights, stride, unused, s0, s1, s2, s3);
-    } else {
-      // A stride of 0 repeats a lone panel.
-      Tile<Dot, 1, 2>::Steps(&row, 0, args.steps, weights, left > lanes ? stride : 0, unused, s0,
-                             s1);
-      weights = panels + 2 * stride;
-      if (left > 2 * lanes) Tile<Dot, 1, 1>::Steps(&row, 0, args.steps, weights, 0, unused, s2);
-    }
-    panels += kGroupPanels * stride;
-    Finish::Group(args.scaling, kReal, column, left, output, hn::BitCast(d, s0), hn::BitCast(d, s1),
-                  hn::BitCast(d, s2), hn::BitCast(d, s3));
-  }
+  RowTiles<Dot, Output>::Run(args, row, output);
+}
+
+template <class Dot, class ZeroPointDot>
+void MultiplyMixedVector(const VectorArgs& args, const std::byte* input, std::byte* fed,
+                         std::byte* output) {
+  using Float = typename Dot::Sum;
+  FeedRow(part_at<Float>(input, 0), args.terms, 0, part_at<Float>(fed, 0));
+  if (args.columns != 0 && has_zero_points(args.panels))
+    return RowTiles<ZeroPointDot, Float>::Run(args, fed, output);
+  RowTiles<Dot, Float>::Run(args, fed, output);
 }

@@ -4,15 +4,21 @@
 //   Fed           the operand type of the input
 //   Sum           the type of a sum
 //   kWordTerms    terms in a word
+//   kStepWords    words in a step of the tile
 //   kWidens       whether LoadWeights does work that is worth keeping
 //   LoadWeights   one word for each lane, from kWordTerms * lanes bytes
 //   MulAdd        sums + the products of each lane
+
+// Names T through a template parameter, so that a template is compiled only where it is used.
+template <class T, class Parameter>
+using Lazy = std::conditional_t<sizeof(Parameter) != 0, T, void>;
 
 // 16-bit pairs. Byte instructions without a 32-bit accumulator (pmaddubsw) saturate.
 struct PairDot {
   using Fed = int16_t;
   using Sum = int32_t;
   static constexpr size_t kWordTerms = 2;
+  static constexpr size_t kStepWords = 2;
   static constexpr bool kWidens = true;
 
   static HWY_INLINE VI32 LoadWeights(const void* from) {
@@ -48,6 +54,7 @@ struct QuadDot {
   using Fed = Byte;
   using Sum = int32_t;
   static constexpr size_t kWordTerms = 4;
+  static constexpr size_t kStepWords = 1;
   static constexpr bool kWidens = false;
 
   static HWY_INLINE VI32 LoadWeights(const void* from) { return LoadBytes<int32_t>(from); }
@@ -83,6 +90,7 @@ struct FloatDot {
   using Fed = uint8_t;
   using Sum = float;
   static constexpr size_t kWordTerms = 4;
+  static constexpr size_t kStepWords = 1;
   static constexpr bool kWidens = false;
 
   static HWY_INLINE VI32 LoadWeights(const void* from) { return LoadBytes<int32_t>(from); }
@@ -95,3 +103,24 @@ struct FloatDot {
                        hn::MulAdd(AsFloats(input), AsFloats(weights), hn::BitCast(df, sums)));
   }
 };
+
+// Floats times int8 weights, which become floats exactly. A step is one term, so that no padding
+// ever meets a neighbour's infinity.
+template <bool kZeroPoints>
+struct MixedDot : FloatDot {
+  static constexpr size_t kWordTerms = 1;
+  static constexpr bool kWidens = true;
+  using Bytes = hn::Rebind<int8_t, DI32>;
+
+  static HWY_INLINE VF32 Widen(hn::Vec<Bytes> weights) {
+    return hn::ConvertTo(DOf<float>(), hn::PromoteTo(DI32(), weights));
+  }
+
+  static HWY_INLINE VI32 LoadWeights(const void* from, const void* negated_zero_points) {
+    const VF32 weights = Widen(hn::LoadU(Bytes(), static_cast<const int8_t*>(from)));
+    return AsBits(kZeroPoints ? hn::Add(weights, LoadBytes<float>(negated_zero_points)) : weights);
+  }
+};
+
+template <class Dot>
+inline constexpr bool kIsMixed = std::is_same_v<typename Dot::Sum, float> && Dot::kWidens;

@@ -27,8 +27,11 @@ class DepthwiseConv {
   template <class Input, class Weight, class Output>
   bool plan(Target target, const ConvGeometry& geometry, const ColumnParams& params, bool wide,
             const OutputRange& range) noexcept {
-    if (wide) return false;
-    const DepthwiseKernel kernel = find_kernel<DepthwiseFor<Input, Weight, Output>>(target);
+    // 8-bit weights that meet floats are packed as floats, scale included.
+    constexpr bool kMixed = std::is_same_v<Input, float> && sizeof(Weight) == 1;
+    if (wide || (kMixed && !scaled_weights_are_finite(params))) return false;
+    const DepthwiseKernel kernel =
+        find_kernel<DepthwiseFor<Input, std::conditional_t<kMixed, float, Weight>, Output>>(target);
     layer_ = {};
     layer_.geometry = geometry;
     layer_.stages = kernel.general;
@@ -36,8 +39,9 @@ class DepthwiseConv {
     layer_.epilogue = {range, params.has_offsets(), params.late_factor(), true};
     layer_.input_bytes = sizeof(Input);
     layer_.output_bytes = std::is_same_v<Output, RawSum> ? sizeof(int32_t) : sizeof(Output);
+    layer_.mixed = kMixed;
+    layer_.weight_flip = std::is_signed_v<Weight> ? 128 : 0;
     if constexpr (std::is_integral_v<Input>) {
-      layer_.weight_flip = std::is_signed_v<Weight> ? 128 : 0;
       if (kernel.bytes.word_terms != 0 && weights_are_centered(params))
         layer_.stages = kernel.bytes;
       set_input(params.input_zero_point, std::is_signed_v<Input>);
@@ -105,6 +109,13 @@ class DepthwiseConv {
   size_t padding_bytes() const noexcept {
     const size_t pixel = layer_.channels_last() ? layer_.geometry.groups : 0;
     return (pixel + layer_.chunk() + kMaxSlidingTaps) * layer_.input_bytes;
+  }
+
+  static bool scaled_weights_are_finite(const ColumnParams& params) noexcept {
+    for (size_t i = 0; i < params.weight_scales.size(); ++i) {
+      if (!is_finite(rounded_product(params.factor(i), UINT8_MAX))) return false;
+    }
+    return true;
   }
 
   // Whether they fit int8 without their zero points.

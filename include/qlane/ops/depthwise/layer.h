@@ -59,6 +59,7 @@ struct DepthwiseLayer {
   DepthwiseEpilogue epilogue = {};
   size_t input_bytes = 0;  // of one element, as is the next
   size_t output_bytes = 0;
+  bool mixed = false;           // float input, and 8-bit weights
   uint32_t flip = 0;            // turns an input element into an operand
   uint32_t zero_point = 0;      // as an input element
   uint32_t fed_zero_point = 0;  // as the value of an operand

@@ -79,12 +79,14 @@ class DepthwisePacker {
       const size_t group = copies == 1 ? channel : channel / copies;
       sources_[i] = weights_.data + static_cast<ptrdiff_t>(group) * weights_.group_stride +
                     static_cast<ptrdiff_t>(channel - group * copies) * weights_.output_stride;
-      if (layer_.real()) {
-        to.at(kStartEntry, i) = std::bit_cast<uint32_t>(params_.bias.real(channel));
-        continue;
-      }
       zero_points_[i] =
           static_cast<uint32_t>(params_.weight_zero_points[channel]) + layer_.weight_flip;
+      if (layer_.real()) {
+        const float bias = layer_.mixed ? params_.offset(channel) : params_.bias.real(channel);
+        to.at(kStartEntry, i) = std::bit_cast<uint32_t>(bias);
+        if (layer_.mixed) to.at(kFactorEntry, i) = std::bit_cast<uint32_t>(params_.factor(channel));
+        continue;
+      }
       const auto factor = std::bit_cast<uint32_t>(params_.factor(channel));
       small_factors_ &= (factor & kMagnitudeBits) < std::bit_cast<uint32_t>(1.0F);
       to.at(kStartEntry, i) = static_cast<uint32_t>(params_.integer_bias(channel));
@@ -138,8 +140,19 @@ class DepthwisePacker {
     return taps;
   }
 
+  // An 8-bit weight of channel i, less its zero point.
+  uint32_t centered(size_t i, ptrdiff_t offset) const noexcept {
+    return (static_cast<uint8_t>(sources_[i][offset]) ^ layer_.weight_flip) - zero_points_[i];
+  }
+
   void pack_word(const Entries& to, const WordTaps& taps, size_t word) const noexcept {
-    if (layer_.real()) {
+    if (layer_.mixed) {
+      for (size_t i = 0; i < to.channels; ++i) {
+        const auto weight = static_cast<int32_t>(centered(i, taps.offsets[0]));
+        to.at(kFirstWordEntry + word, i) = std::bit_cast<uint32_t>(rounded_product(
+            static_cast<float>(weight), std::bit_cast<float>(to.at(kFactorEntry, i))));
+      }
+    } else if (layer_.real()) {
       for (size_t i = 0; i < to.channels; ++i) {
         std::memcpy(&to.at(kFirstWordEntry + word, i), sources_[i] + taps.offsets[0],
                     sizeof(float));
@@ -157,12 +170,10 @@ class DepthwisePacker {
   void pack_terms(const Entries to, const WordTaps taps, size_t word) const noexcept {
     constexpr size_t kBits = 32 / sizeof...(kTerm);
     constexpr uint32_t kMask = (uint32_t{1} << kBits) - 1;
-    const uint32_t flip = layer_.weight_flip;
+
     const uint32_t input_zero_point = word % layer_.phases == 0 ? layer_.fed_zero_point : 0;
     for (size_t i = 0; i < to.channels; ++i) {
-      const uint32_t weights[] = {
-          ((static_cast<uint8_t>(sources_[i][taps.offsets[kTerm]]) ^ flip) - zero_points_[i]) &
-          taps.present[kTerm]...};
+      const uint32_t weights[] = {centered(i, taps.offsets[kTerm]) & taps.present[kTerm]...};
       to.at(kFirstWordEntry + word, i) = (((weights[kTerm] & kMask) << (kTerm * kBits)) | ...);
       to.at(kStartEntry, i) -= input_zero_point * (weights[kTerm] + ...);
     }

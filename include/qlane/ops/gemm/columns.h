@@ -1,6 +1,7 @@
 // What a product's columns mean, and what that asks of the kernel.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -57,6 +58,10 @@ struct ColumnParams {
     const float only = factor(0);
     for (size_t i = 0; i < count; ++i) factors[i] = only;
   }
+
+  void write_offsets(size_t first_column, size_t count, float* offsets) const noexcept {
+    for (size_t i = 0; i < count; ++i) offsets[i] = offset(first_column + i);
+  }
 };
 
 // What a layer needs beyond the plain product.
@@ -85,12 +90,24 @@ inline bool bound_sums(const ColumnParams& params, Range input, Range weight, si
          !__builtin_add_overflow(bound, bias, &bound);
 }
 
+// Whether the weights' planes differ from the weights less their zero points.
+inline bool needs_zero_points(const GemmKernel& kernel, const ColumnParams& params) noexcept {
+  for (size_t i = 0; i < max_of<size_t>(params.weight_zero_points.size(), 1); ++i) {
+    if (params.weight_zero_points[i] != kernel.weight.offset) return true;
+  }
+  return false;
+}
+
+// What a mixed product adds to a column's planes. Never +0.
+inline float negated_zero_point(const GemmKernel& kernel, const ColumnParams& params,
+                                size_t column) noexcept {
+  const auto zero = static_cast<float>(params.weight_zero_points[column] - kernel.weight.offset);
+  return std::bit_cast<float>(std::bit_cast<uint32_t>(zero) ^ ~kMagnitudeBits);
+}
+
 inline WeightFeatures needed_features(const GemmKernel& kernel, const ColumnParams& params,
                                       int64_t sum_bound) noexcept {
-  bool row_term = false;
-  for (size_t i = 0; i < max_of<size_t>(params.weight_zero_points.size(), 1); ++i) {
-    row_term |= params.weight_zero_points[i] != kernel.weight.offset;
-  }
+  const bool row_term = needs_zero_points(kernel, params);
   const size_t planes = params.zero_points_along_terms ? kernel.weight.count : 1;
   return {sum_bound > INT32_MAX, sum_bound >= (int64_t{1} << 51), row_term ? planes : 0,
           params.has_offsets()};
@@ -98,7 +115,7 @@ inline WeightFeatures needed_features(const GemmKernel& kernel, const ColumnPara
 
 // For a workspace that serves any parameters.
 inline WeightFeatures most_features(const GemmKernel& kernel) noexcept {
-  if (kernel.real) return {};
+  if (kernel.real) return {.offsets = kernel.mixed()};
   return {true, true, kernel.weight.count, true, true};
 }
 

@@ -17,6 +17,7 @@ namespace qlane::detail {
 struct FewRowsScratch {
   // With more rows, packing repays itself.
   static constexpr size_t kRows = 5;
+  static constexpr size_t kAcrossRows = 3;
   static constexpr size_t kColumns = 256;
 
   FewRowsScratch(const GemmKernel& kernel, size_t terms) noexcept
@@ -26,6 +27,8 @@ struct FewRowsScratch {
     ones = carver.take(terms);
     sums = carver.take(kColumns * 4);
     factors = carver.take(kColumns * 4);
+    offsets = carver.take(kColumns * 4);
+    zero_points = carver.take(kColumns * 4);
     bytes = carver.used();
   }
 
@@ -33,6 +36,8 @@ struct FewRowsScratch {
   size_t ones;
   size_t sums;
   size_t factors;
+  size_t offsets;
+  size_t zero_points;
   size_t bytes;
 };
 
@@ -41,7 +46,16 @@ class FewRowsProduct {
   static bool takes(const Gemm& gemm, const PlainKernel& plain, const InputRows& input,
                     const ColumnParams& params) noexcept {
     return input.count <= FewRowsScratch::kRows && plain.dot_columns != nullptr && gemm.direct() &&
-           !gemm.layout.features.offsets && !params.zero_points_along_terms;
+           (gemm.kernel.mixed() || !gemm.layout.features.offsets) &&
+           !params.zero_points_along_terms;
+  }
+
+  // The same for weights [terms][columns], of which `columns` are wanted.
+  static bool takes_across(const GemmKernel& kernel, const PlainKernel& plain,
+                           const InputRows& input, const ColumnParams& params,
+                           size_t columns) noexcept {
+    return input.count <= FewRowsScratch::kAcrossRows && plain.dot_across != nullptr &&
+           columns >= kernel.lanes && !needs_zero_points(kernel, params);
   }
 
   FewRowsProduct(const Gemm& gemm, const PlainKernel& plain, const ColumnParams& params,
@@ -50,10 +64,13 @@ class FewRowsProduct {
         plain_(plain),
         params_(params),
         parts_(gemm.kernel, terms()),
-        scratch_(scratch) {}
+        scratch_(scratch),
+        zero_points_(gemm.kernel.mixed() && needs_zero_points(gemm.kernel, params)
+                         ? part_at<float>(scratch, parts_.zero_points)
+                         : nullptr) {}
 
   void run(const InputRows& input, const std::byte* weights, size_t weight_stride,
-           const OutputRows& output, Interval columns) const noexcept {
+           const OutputRows& output, Interval columns, bool across = false) const noexcept {
     const GemmKernel& kernel = gemm_.kernel;
     kernel.feed({input.data, input.stride, input.count, terms(), scratch_, parts_.fed_stride, 0});
     uint32_t row_sums[FewRowsScratch::kRows] = {};
@@ -61,24 +78,37 @@ class FewRowsProduct {
 
     auto* sums = part_at<int32_t>(scratch_, parts_.sums);
     auto* factors = part_at<float>(scratch_, parts_.factors);
+    auto* offsets =
+        gemm_.layout.features.offsets ? part_at<float>(scratch_, parts_.offsets) : nullptr;
     // Later rows should find the weights in the cache.
     const size_t group = kGroupPanels * kernel.lanes;
-    const size_t step = input.count == 1 ? FewRowsScratch::kColumns : group;
-    for (size_t column = columns.begin; column < columns.end; column += step) {
+    const size_t step = input.count == 1 || across ? FewRowsScratch::kColumns : group;
+    for (size_t next = columns.begin; next < columns.end; next += step) {
+      const size_t column = across ? min_of(next, columns.end - kernel.lanes) : next;
       const size_t count = min_of(step, columns.end - column);
       if (column == columns.begin || params_.weight_scales.size() > 1) {
         std::memset(factors + count, 0, (round_up(count, group) - count) * sizeof(float));
         params_.write_factors(column, count, factors);
       }
+      if (offsets != nullptr) {
+        std::memset(offsets + count, 0, (round_up(count, group) - count) * sizeof(float));
+        params_.write_offsets(column, count, offsets);
+      }
+      for (size_t i = 0; zero_points_ != nullptr && i < count; ++i)
+        zero_points_[i] = negated_zero_point(kernel, params_, column + i);
       for (size_t row = 0; row < input.count; ++row) {
-        write_starts(column, count, row_sums[row], sums);
-        dot(row, weights + column * weight_stride, weight_stride, count, sums);
+        if (across) {
+          plain_.dot_across({fed(row), 0, terms(), weights + column, weight_stride, count, sums});
+        } else {
+          write_starts(column, count, row_sums[row], sums);
+          dot(row, weights + column * weight_stride, weight_stride, count, sums);
+        }
         kernel.finish({.sums = sums,
                        .sums_stride = 0,
                        .narrowed = kernel.real,
                        .rows = 1,
                        .columns = count,
-                       .scaling = {factors, nullptr, gemm_.range},
+                       .scaling = {factors, offsets, gemm_.range},
                        .output = output.row(row) + column * kernel.output_bytes,
                        .output_stride = 0});
       }
@@ -88,11 +118,12 @@ class FewRowsProduct {
  private:
   size_t terms() const noexcept { return gemm_.layout.segments.terms; }
 
+  const std::byte* fed(size_t row) const noexcept { return scratch_ + row * parts_.fed_stride; }
+
   void dot(size_t row, const std::byte* weights, size_t stride, size_t columns,
            int32_t* sums) const noexcept {
     const auto zero = static_cast<int32_t>(params_.input_zero_point - gemm_.kernel.input.offset);
-    plain_.dot_columns(
-        {scratch_ + row * parts_.fed_stride, zero, terms(), weights, stride, columns, sums});
+    plain_.dot_columns({fed(row), zero, terms(), weights, stride, columns, sums, zero_points_});
   }
 
   // Each row's values less their zero point, summed.
@@ -107,7 +138,7 @@ class FewRowsProduct {
 
   void write_starts(size_t column, size_t count, uint32_t row_sum, int32_t* sums) const noexcept {
     std::memset(sums, 0, round_up(count, 4) * sizeof(int32_t));
-    if (params_.bias.size() == 0 && row_sum == 0) return;
+    if (gemm_.kernel.mixed() || (params_.bias.size() == 0 && row_sum == 0)) return;
     for (size_t i = 0; i < count; ++i) {
       const auto zero = params_.weight_zero_points[column + i] - gemm_.kernel.weight.offset;
       sums[i] = static_cast<int32_t>(bias_bits(gemm_.kernel, params_, column + i) -
@@ -120,6 +151,7 @@ class FewRowsProduct {
   const ColumnParams& params_;
   FewRowsScratch parts_;
   std::byte* scratch_;
+  float* zero_points_;  // negated; null unless a mixed product needs them
 };
 
 }  // namespace qlane::detail

@@ -38,16 +38,22 @@ struct ProductFormats {
   using Weight = StorageOf<W>;
   static constexpr bool kReal =
       std::is_same_v<In, f32> && std::is_same_v<W, f32> && std::is_same_v<Out, f32>;
-  static_assert(kReal || (In::kQuantized && W::kQuantized && sizeof(Weight) <= 2 &&
-                          sizeof(Input) + sizeof(Weight) <= 5),
-                "a product takes f32 throughout, or quantized input with 8- or 16-bit weights, and "
+  // Float input that meets 8-bit weights as it is.
+  static constexpr bool kMixed =
+      std::is_same_v<In, f32> && W::kQuantized && sizeof(Weight) == 1 && std::is_same_v<Out, f32>;
+  static_assert(kReal || kMixed ||
+                    (In::kQuantized && W::kQuantized && sizeof(Weight) <= 2 &&
+                     sizeof(Input) + sizeof(Weight) <= 5),
+                "a product takes f32 input and output with f32 or 8-bit weights, or quantized "
+                "input with 8- or 16-bit weights, and "
                 "32-bit input only with 8-bit weights");
 
   static constexpr bool kRaw = std::is_same_v<Out, s32>;
   using Output = boost::mp11::mp_if_c<kRaw, RawSum, StorageOf<Out>>;
   using Key = GemmFor<Input, Weight, Output>;
   using Accumulator = boost::mp11::mp_if_c<
-      kReal, float, boost::mp11::mp_if_c<sizeof(Input) + sizeof(Weight) == 2, int32_t, int64_t>>;
+      kReal || kMixed, float,
+      boost::mp11::mp_if_c<sizeof(Input) + sizeof(Weight) == 2, int32_t, int64_t>>;
   static constexpr int64_t kInt32Terms = INT32_MAX / (reach_of<In>() * reach_of<W>());
 
   // Checks the fields that LinearParams has after `weights`, for a layer of `columns` channels.
@@ -68,11 +74,14 @@ struct ProductFormats {
     QLANE_RETURN_IF_ERROR(check_input_quantization<In>(params.input));
     QLANE_RETURN_IF_ERROR(check_output_quantization<Out>(params.output));
     QLANE_RETURN_IF_ERROR(check_clamp(params.clamp));
+    if ((kReal || kMixed) && checked.input_scale != 1.0F)
+      return Status{Code::kInvalidValue, "input.scale", kOnlyQuantized};
     QLANE_RETURN_IF_ERROR(kReal ? check_unscaled(checked) : check_factors(checked));
     return checked;
   }
 
  private:
+  static constexpr const char* kOnlyQuantized = "applies only to quantized values";
   static Status check_weight_quantization(const ColumnParams& params, size_t columns) noexcept {
     const PerChannel<float>& scales = params.weight_scales;
     QLANE_RETURN_IF_ERROR(check_per_channel("weight_scales", scales.size(), columns));
@@ -90,7 +99,8 @@ struct ProductFormats {
   static Status check_bias(const Bias& bias, size_t columns) noexcept {
     if (bias.size() == 0) return {};
     if (kRaw && bias.is_real()) return {Code::kWrongType, "bias", "raw sums take an integer bias"};
-    if (kReal && !bias.is_real()) return {Code::kWrongType, "bias", "floats take a float bias"};
+    if ((kReal || kMixed) && !bias.is_real())
+      return {Code::kWrongType, "bias", "floats take a float bias"};
     QLANE_RETURN_IF_ERROR(check_count("bias", bias.size(), columns));
     for (size_t i = 0; !kReal && bias.is_real() && i < columns; ++i) {
       QLANE_RETURN_IF_ERROR(check_finite("bias", bias.real(i)));
@@ -99,11 +109,8 @@ struct ProductFormats {
   }
 
   static Status check_unscaled(const ColumnParams& params) noexcept {
-    constexpr const char* kRule = "applies only to quantized values";
-    if (params.weight_scales.size() != 1 || params.weight_scales[0] != 1.0F)
-      return {Code::kInvalidValue, "weight_scales", kRule};
-    return params.input_scale == 1.0F ? Status{}
-                                      : Status{Code::kInvalidValue, "input.scale", kRule};
+    if (params.weight_scales.size() == 1 && params.weight_scales[0] == 1.0F) return {};
+    return {Code::kInvalidValue, "weight_scales", kOnlyQuantized};
   }
 
   static Status check_factors(const ColumnParams& params) noexcept {
@@ -128,7 +135,7 @@ Result<WeightFeatures> check_sums(const char* weights_name, const GemmKernel& ke
     return Status{Code::kTooLarge, weights_name, "a sum has more than 2^24 terms"};
   }
   if constexpr (std::is_same_v<Input, float>) {
-    return WeightFeatures{};
+    return WeightFeatures{.offsets = kernel.mixed() && params.has_offsets()};
   } else {
     int64_t bound = 0;
     if (bound_sums(params, kRangeOf<Input>, kRangeOf<Weight>, terms, bound)) {

@@ -43,7 +43,10 @@ struct WeightLayout {
         padded_columns(round_up(columns, kernel.lanes)),
         segments(sum),
         features(needs),
-        panel_stride(segments.all_steps() * kStepBytes * kernel.lanes) {
+        panel_stride(round_up(kernel.header_bytes() + segments.all_steps() * kernel.step_bytes() +
+                                  (kernel.mixed() ? kStepTerms - 1 : 0),
+                              kStepBytes) *
+                     kernel.lanes) {
     // A tile reads several panels at once; they must not all map to the same cache sets.
     if (panel_stride % 4096 == 0) panel_stride += max_of(kCacheLine, kernel.lanes);
     plane_stride = capped_product(padded_columns / kernel.lanes, panel_stride);
@@ -72,16 +75,16 @@ struct WeightLayout {
   PackArgs pack_args(const GemmKernel& kernel, std::byte* packed, size_t column, size_t step,
                      const std::byte* source, size_t source_stride, size_t count,
                      size_t terms) const noexcept {
-    return {
-        .source = source,
-        .source_stride = source_stride,
-        .columns = count,
-        .terms = terms,
-        .panels = packed + column / kernel.lanes * panel_stride + step * kStepBytes * kernel.lanes,
-        .panel_stride = panel_stride,
-        .plane_stride = plane_stride,
-        .column_sums = part_at<int32_t>(packed, factors) + column,
-        .padded_columns = padded_columns};
+    return {.source = source,
+            .source_stride = source_stride,
+            .columns = count,
+            .terms = terms,
+            .panels = packed + column / kernel.lanes * panel_stride +
+                      (kernel.header_bytes() + step * kernel.step_bytes()) * kernel.lanes,
+            .panel_stride = panel_stride,
+            .plane_stride = plane_stride,
+            .column_sums = part_at<int32_t>(packed, factors) + column,
+            .padded_columns = padded_columns};
   }
 
   size_t columns = 0;
@@ -172,6 +175,21 @@ inline void write_starts(const GemmKernel& kernel, const WeightLayout& layout,
   }
 }
 
+inline void write_headers(const GemmKernel& kernel, const WeightLayout& layout,
+                          const ColumnParams& params, size_t first_column,
+                          std::byte* packed) noexcept {
+  bool needed = false;
+  for (size_t i = 0; i < layout.columns; ++i)
+    needed |= params.weight_zero_points[first_column + i] != kernel.weight.offset;
+  for (size_t column = 0; column < layout.columns;
+       column += kernel.lanes, packed += layout.panel_stride) {
+    std::memset(packed, 0, kernel.lanes * sizeof(float));
+    for (size_t i = 0; needed && i < min_of(kernel.lanes, layout.columns - column); ++i) {
+      part_at<float>(packed, 0)[i] = negated_zero_point(kernel, params, first_column + column + i);
+    }
+  }
+}
+
 // Comes before packing the panels into aligned memory.
 inline void clear_columns(const WeightLayout& layout, std::byte* packed) noexcept {
   const size_t filled = layout.segments.terms == 0 ? 0 : layout.starts;
@@ -182,12 +200,11 @@ inline void clear_columns(const WeightLayout& layout, std::byte* packed) noexcep
 inline void write_columns(const GemmKernel& kernel, const WeightLayout& layout,
                           const ColumnParams& params, size_t first_column,
                           std::byte* packed) noexcept {
-  write_starts(kernel, layout, params, first_column, packed);
+  (kernel.mixed() ? write_headers : write_starts)(kernel, layout, params, first_column, packed);
   std::memset(packed + layout.factors, 0, layout.offsets - layout.factors);  // the sums are spent
   params.write_factors(first_column, layout.columns, part_at<float>(packed, layout.factors));
-  for (size_t i = 0; layout.features.offsets && i < layout.columns; ++i) {
-    part_at<float>(packed, layout.offsets)[i] = params.offset(first_column + i);
-  }
+  if (layout.features.offsets)
+    params.write_offsets(first_column, layout.columns, part_at<float>(packed, layout.offsets));
   if (!layout.joins_rows(kernel)) return;
   const size_t bytes = layout.columns * sizeof(float);
   for (size_t at = bytes; at < kGroupPanels * kernel.lanes * sizeof(float); at += bytes) {
