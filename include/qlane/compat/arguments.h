@@ -4,9 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <initializer_list>
 #include <span>
-#include <string_view>
 
 #include "qlane/core/checks.h"
 #include "qlane/core/formats.h"
@@ -27,19 +25,6 @@ struct AnyZeroPoint<float> {
 };
 template <class T>
 using FormatOf = typename AnyZeroPoint<T>::Type;
-
-struct Spelling {
-  std::string_view native;
-  const char* upstream;
-};
-
-inline Status respelled(const Status& status, std::initializer_list<Spelling> spellings) noexcept {
-  if (status.ok()) return status;
-  for (const Spelling& spelling : spellings) {
-    if (spelling.native == status.argument()) return status.renamed(spelling.upstream);
-  }
-  return status;
-}
 
 constexpr Status check_rank_within(const char* name, const Shape& shape, size_t least,
                                    size_t most) noexcept {
@@ -67,9 +52,12 @@ class CallTensors {
   Status add(const char* name, const View<const T>& input) noexcept {
     Strided tensor;
     QLANE_RETURN_IF_ERROR(checked_dense(name, input, tensor));
-    inputs_[count_++] = tensor.memory;
+    add(tensor.memory);
     return {};
   }
+
+  void add(std::span<const std::byte> memory) noexcept { inputs_[count_++] = memory; }
+  std::span<const std::span<const std::byte>> inputs() const noexcept { return {inputs_, count_}; }
 
   template <class T>
   Status add(const char* name, const View<const T>& input, const Shape& shape) noexcept {
@@ -99,16 +87,46 @@ class CallTensors {
     Strided tensor;
     QLANE_RETURN_IF_ERROR(check_same_shape(name, output.shape(), shape));
     QLANE_RETURN_IF_ERROR(checked_dense(name, output, tensor));
+    QLANE_RETURN_IF_ERROR(check_workspace(workspace, needed));
+    return check_written(name, tensor.memory, workspace.first(needed), nullptr);
+  }
+
+  // With several outputs: this, and then add_output for each.
+  Status check_workspace(std::span<std::byte> workspace, size_t needed) const noexcept {
     QLANE_RETURN_IF_ERROR(check_buffer("workspace", workspace, needed));
-    for (const std::span<const std::byte> input : std::span(inputs_, count_)) {
-      QLANE_RETURN_IF_ERROR(respelled(check_separate(input, tensor.memory, workspace.first(needed)),
-                                      {{"output", name}}));
+    for (const std::span<const std::byte> input : inputs()) {
+      QLANE_RETURN_IF_ERROR(check_separate(input, {}, workspace.first(needed)));
     }
     return {};
   }
 
+  // The output may take the place of one input of its size, whose data is `replaces`.
+  template <class T>
+  Status add_output(const char* name, const View<T>& output, const Shape& shape,
+                    std::span<std::byte> workspace, const void* replaces = nullptr) noexcept {
+    Strided tensor;
+    QLANE_RETURN_IF_ERROR(check_same_shape(name, output.shape(), shape));
+    QLANE_RETURN_IF_ERROR(checked_dense(name, output, tensor));
+    QLANE_RETURN_IF_ERROR(check_written(name, tensor.memory, workspace, replaces));
+    add(tensor.memory);
+    return {};
+  }
+
  private:
-  static constexpr size_t kMostInputs = 9;
+  Status check_written(const char* name, std::span<const std::byte> output,
+                       std::span<std::byte> workspace, const void* replaces) const noexcept {
+    bool may_replace = replaces == output.data();
+    for (const std::span<const std::byte> input : inputs()) {
+      if (!overlap(input, output)) continue;
+      if (!may_replace || input.data() != output.data() || input.size() != output.size()) {
+        return {Code::kOverlap, name, "overlaps another tensor"};
+      }
+      may_replace = false;
+    }
+    return check_separate({}, output, workspace);
+  }
+
+  static constexpr size_t kMostInputs = 16;
 
   std::span<const std::byte> inputs_[kMostInputs];
   size_t count_ = 0;

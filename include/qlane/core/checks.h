@@ -3,8 +3,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <limits>
 #include <span>
+#include <string_view>
 #include <type_traits>
 
 #include "qlane/core/floats.h"
@@ -38,6 +40,11 @@ constexpr Status check_finite(const char* name, float value) noexcept {
   return is_finite(value) ? Status{} : Status{Code::kInvalidValue, name, "must be finite"};
 }
 
+inline Status check_all_finite(const char* name, std::span<const float> values) noexcept {
+  for (const float value : values) QLANE_RETURN_IF_ERROR(check_finite(name, value));
+  return {};
+}
+
 constexpr Status check_divisor(const char* name, float value) noexcept {
   if (is_positive_normal(value)) return {};
   return {Code::kInvalidValue, name, "must be finite, positive and normal"};
@@ -68,6 +75,16 @@ constexpr Status check_output_quantization(Quantization output) noexcept {
   return check_zero_point<F>("output.zero_point", output.zero_point);
 }
 
+// A layer with dyn8 input finds the input's quantization itself, so an integer bias has no unit.
+constexpr Status check_dynamic_layer(Quantization input, const Bias& bias) noexcept {
+  constexpr const char* kRule = "is found at run time for dyn8 input";
+  if (bias.size() != 0 && !bias.is_real()) {
+    return {Code::kWrongType, "bias", "dyn8 input takes a float bias"};
+  }
+  if (input.scale != 1.0F) return {Code::kInvalidValue, "input.scale", kRule};
+  return input.zero_point == 0 ? Status{} : Status{Code::kInvalidValue, "input.zero_point", kRule};
+}
+
 template <class T>
 constexpr Status check_clamp(Clamp<T> clamp) noexcept {
   if constexpr (std::is_floating_point_v<T>) {
@@ -93,6 +110,20 @@ constexpr Status check_buffer(const char* name, std::span<std::byte> buffer,
   if (buffer.size() >= needed) return {};
   return {Code::kBufferTooSmall, name, "too few bytes", static_cast<int64_t>(needed),
           static_cast<int64_t>(buffer.size())};
+}
+
+// An argument's name in a part, and in the call that uses the part.
+struct Spelling {
+  std::string_view inner;
+  const char* outer;
+};
+
+inline Status respelled(const Status& status, std::initializer_list<Spelling> spellings) noexcept {
+  if (status.ok()) return status;
+  for (const Spelling& spelling : spellings) {
+    if (spelling.inner == status.argument()) return status.renamed(spelling.outer);
+  }
+  return status;
 }
 
 }  // namespace qlane::detail

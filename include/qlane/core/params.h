@@ -22,6 +22,9 @@ namespace qlane {
 //
 // With f32 input and weights there are no scales or zero points, and the bias is real. The sum is
 // then in f32, within (K + 2) * 2^-24 * (|bias| + the sum of |products|) of the true one.
+//
+// With dyn8 input, each row is first quantized to asym8u by its own range, and `input` stays unset.
+// The bias is real, and the output is clamp((f32(sum) * weight_scales[n]) * row scale + bias[n]).
 template <class WeightFormat, class OutputFormat>
 struct LinearParams {
   View<const StorageOf<WeightFormat>> weights = {};  // [output channels, input channels]
@@ -46,6 +49,13 @@ struct QuantizeParams {
 // f32(input - input.zero_point) * input.scale, with an exact subtraction.
 struct DequantizeParams {
   Quantization input = {};
+  Target target = Target::kBest;
+};
+
+enum class Function : uint8_t { kSigmoid, kTanh, kExp };
+
+struct ActivationParams {
+  Function function = Function::kSigmoid;
   Target target = Target::kBest;
 };
 

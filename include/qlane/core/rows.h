@@ -138,6 +138,17 @@ Status checked_rows(const char* name, const View<T>& view, RowsOf<T>& rows) noex
   return view_rows(name, view, rows);
 }
 
+template <class T>
+Status expected_rows(const char* name, const View<T>& view, const Shape& shape,
+                     RowsOf<T>& rows) noexcept {
+  QLANE_RETURN_IF_ERROR(check_same_shape(name, view.shape(), shape));
+  return checked_rows(name, view, rows);
+}
+
+constexpr InputRows read_only(const OutputRows& rows) noexcept {
+  return {rows.data, rows.count, rows.length, rows.row_bytes, rows.stride};
+}
+
 // Rows with one stride may interleave, as column slices of one matrix do.
 inline bool share_bytes(const InputRows& input, const OutputRows& output) noexcept {
   if (!overlap(input.extent(), output.extent())) [[likely]] {

@@ -5,6 +5,7 @@
 #include "qlane/kernels/simd/vectors-inl.h"
 #include "qlane/kernels/simd/dot-inl.h"
 #include "qlane/kernels/simd/store-inl.h"
+#include "qlane/kernels/simd/math-inl.h"
 
 #include "qlane/kernels/gemm/planes-inl.h"
 #include "qlane/kernels/gemm/pack-inl.h"
@@ -29,4 +30,7 @@
 #include "qlane/kernels/depthwise/kernel-inl.h"
 
 #include "qlane/kernels/elementwise/convert-inl.h"
+#include "qlane/kernels/elementwise/activation-inl.h"
+#include "qlane/kernels/dynamic/kernel-inl.h"
+#include "qlane/kernels/recurrent/cells-inl.h"
 // clang-format on

@@ -11,9 +11,7 @@
 #include "qlane/core/rows.h"
 #include "qlane/core/status.h"
 #include "qlane/dispatch/find.h"
-#include "qlane/ops/gemm/formats.h"
-#include "qlane/ops/gemm/matrix.h"
-#include "qlane/ops/gemm/vector.h"
+#include "qlane/ops/gemm/layer.h"
 #include "qlane/ops/packed_memory.h"
 #include "qlane/shape/linear.h"
 
@@ -24,7 +22,8 @@ namespace qlane {
 // with a workspace of its own.
 template <class In, class W, class Out>
 class Linear {
-  using Formats = detail::ProductFormats<In, W, Out>;
+  using Plan = detail::LayerPlan<In, W, Out>;
+  using Formats = typename Plan::Formats;
 
  public:
   using InputFormat = In;
@@ -61,14 +60,16 @@ class Linear {
   size_t workspace_bytes(const Shape& input, size_t workers = 1) const noexcept {
     const size_t rows = detail::leading_elements(input);
     if (rows == 0 || output_channels() == 0) return 0;
-    return detail::workspace_for(detail::MatrixScratch(gemm_, blocking_, rows).bytes(), workers);
+    return detail::workspace_for(matrix_.scratch_bytes(rows), workers);
   }
 
   // Allocates nothing. The output and the workspace overlap neither the input nor each other.
   template <Executor E = SerialExecutor>
   Status run(const View<const StorageOf<In>>& input, const View<StorageOf<Out>>& output,
              std::span<std::byte> workspace, E&& executor = {}) const noexcept {
-    if (vector_.try_run(input, output, workspace, executor.workers())) return {};
+    if constexpr (!Plan::kDynamic) {
+      if (matrix_.vector().try_run(input, output, workspace, executor.workers())) return {};
+    }
     return run_matrix(input, output, workspace, executor);
   }
 
@@ -76,17 +77,15 @@ class Linear {
 
  private:
   struct Source {
-    detail::InputRows weights;
-    detail::ColumnParams columns;
+    detail::MatrixSource matrix;
+    std::span<const std::byte> memory;
   };
 
   Linear() = default;
 
-  int64_t input_channels() const noexcept {
-    return static_cast<int64_t>(gemm_.layout.segments.terms);
-  }
-  int64_t output_channels() const noexcept { return static_cast<int64_t>(gemm_.layout.columns); }
-  size_t packed_size() const noexcept { return detail::kCacheLine + gemm_.layout.bytes; }
+  int64_t input_channels() const noexcept { return static_cast<int64_t>(matrix_.terms()); }
+  int64_t output_channels() const noexcept { return static_cast<int64_t>(matrix_.columns()); }
+  size_t packed_size() const noexcept { return detail::kCacheLine + matrix_.packed_bytes(); }
 
   template <class E>
   [[gnu::noinline]] Status run_matrix(const View<const StorageOf<In>>& input,
@@ -101,45 +100,23 @@ class Linear {
     QLANE_RETURN_IF_ERROR(detail::view_rows("output", output, to));
     if (to.empty()) return {};
 
-    const detail::MatrixScratch scratch(gemm_, blocking_, from.count);
-    const size_t needed = detail::workspace_for(scratch.bytes(), executor.workers());
+    const size_t needed =
+        detail::workspace_for(matrix_.scratch_bytes(from.count), executor.workers());
     QLANE_RETURN_IF_ERROR(detail::check_buffer("workspace", workspace, needed));
     workspace = workspace.first(needed);
     QLANE_RETURN_IF_ERROR(detail::check_separate(from, to, workspace));
     QLANE_RETURN_IF_ERROR(memory_.check_untouched(to.extent(), workspace));
-    if (vector_.takes(from.count, executor.workers())) {
-      vector_.run(from, to, detail::align_up(workspace.data()));
-      return {};
-    }
-    const detail::MatrixProduct product = {gemm_, memory_.aligned(), blocking_, scratch, from, to};
-    const size_t work = detail::product_work(from.count, to.length, from.length);
-    detail::run_tasks(
-        executor, detail::task_count(work, executor.workers()), workspace, scratch.bytes(),
-        [&](size_t task, size_t tasks, std::byte* memory) { product.run(task, tasks, memory); });
+    matrix_.run(from, to, workspace, executor);
     return {};
   }
 
   // Everything but the packing.
-  [[gnu::cold]] Status plan(const Params& params, Source& source) noexcept {
-    if (params.weights.absent()) return {Code::kMissing, "weights", "required"};
-    QLANE_RETURN_IF_ERROR(detail::check_rank("weights", params.weights.shape(), 2));
-    QLANE_RETURN_IF_ERROR(detail::checked_rows("weights", params.weights, source.weights));
-    const size_t columns = source.weights.count;
-    const size_t terms = source.weights.length;
-    const Result<detail::ColumnParams> checked = Formats::column_params(params, columns);
-    QLANE_RETURN_IF_ERROR(checked.status());
-    source.columns = *checked;
+  Status plan(const Params& params, Source& source) noexcept {
+    QLANE_RETURN_IF_ERROR(Plan::check(params, source.matrix, source.memory));
     target_ = params.target;
     QLANE_RETURN_IF_ERROR(detail::resolve_target(target_));
-    gemm_.kernel = detail::find_kernel<typename Formats::Key>(target_);
-    const Result<detail::WeightFeatures> features = detail::check_sums<StorageOf<In>, StorageOf<W>>(
-        "weights", gemm_.kernel, source.columns, terms);
-    QLANE_RETURN_IF_ERROR(features.status());
-    gemm_.layout = {gemm_.kernel, columns, {gemm_.kernel, 1, terms}, *features};
-    gemm_.range = detail::output_range(params.clamp, params.output.zero_point);
-    blocking_ = {gemm_.kernel, gemm_.layout.segments};
-    return packed_size() <= detail::kMaxBytes ? Status{}
-                                              : Status{Code::kTooLarge, "weights", "too large"};
+    return Plan::plan(source.matrix, target_,
+                      detail::output_range(params.clamp, params.output.zero_point), matrix_);
   }
 
   [[gnu::cold]] static Result<Linear> make(const Params& params,
@@ -147,18 +124,12 @@ class Linear {
     Linear op;
     Source source;
     QLANE_RETURN_IF_ERROR(op.plan(params, source));
-    QLANE_RETURN_IF_ERROR(op.memory_.acquire(op.packed_size(), packed, source.weights.extent()));
-
-    detail::pack_matrix(op.gemm_.kernel, op.gemm_.kernel.pack, op.gemm_.layout, source.weights.data,
-                        source.weights.stride, source.columns, 0, op.memory_.aligned());
-    op.vector_ = {op.gemm_, op.memory_.aligned(),
-                  detail::MatrixScratch(op.gemm_, op.blocking_, 1).bytes()};
+    QLANE_RETURN_IF_ERROR(op.memory_.acquire(op.packed_size(), packed, source.memory));
+    op.matrix_.pack(source.matrix, op.memory_.aligned());
     return op;
   }
 
-  detail::Gemm gemm_;
-  detail::RowBlocking blocking_;
-  detail::VectorProduct vector_;
+  typename Plan::Matrix matrix_;
   detail::PackedMemory memory_;
   Target target_ = Target::kBest;
 };

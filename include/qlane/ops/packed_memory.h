@@ -13,15 +13,17 @@ namespace qlane::detail {
 
 class PackedMemory {
  public:
-  // Finds room for `bytes`, a size that includes kCacheLine for alignment. `source` is what will
-  // be packed into it.
+  // Finds room for `bytes`, a size that includes kCacheLine for alignment. `sources` are what
+  // will be packed into it.
   Status acquire(size_t bytes, std::optional<std::span<std::byte>> given,
-                 std::span<const std::byte> source) noexcept {
+                 std::span<const std::span<const std::byte>> sources) noexcept {
     if (given) {
       QLANE_RETURN_IF_ERROR(check_buffer("packed", *given, bytes));
       bytes_ = given->first(bytes);
-      return overlap(bytes_, source) ? Status{Code::kOverlap, "packed", "overlaps the weights"}
-                                     : Status{};
+      for (const std::span<const std::byte> source : sources) {
+        if (overlap(bytes_, source)) return {Code::kOverlap, "packed", "overlaps the weights"};
+      }
+      return {};
     }
     owned_ = Allocation(bytes);
     bytes_ = owned_.bytes();
@@ -29,6 +31,12 @@ class PackedMemory {
                           : Status{};
   }
 
+  Status acquire(size_t bytes, std::optional<std::span<std::byte>> given,
+                 std::span<const std::byte> source) noexcept {
+    return acquire(bytes, given, std::span(&source, 1));
+  }
+
+  std::span<const std::byte> bytes() const noexcept { return bytes_; }
   std::byte* aligned() const noexcept { return align_up(bytes_.data()); }
 
   // A call must not write to it.

@@ -68,9 +68,8 @@ class Conversion {
   Target target() const noexcept { return target_; }
 
  protected:
-  template <class Key>
-  Conversion(Key /*key*/, Target target, const ConvertArgs& args) noexcept
-      : kernel_(find_kernel<Key>(target)), args_(args), target_(target) {}
+  Conversion(ConvertKernel kernel, Target target, const ConvertArgs& args) noexcept
+      : kernel_(kernel), args_(args), target_(target) {}
 
  private:
   ConvertKernel kernel_;
@@ -94,9 +93,8 @@ class Quantize : public detail::Conversion<f32, Out> {
     QLANE_RETURN_IF_ERROR(detail::check_clamp(params.clamp));
     Target target = params.target;
     QLANE_RETURN_IF_ERROR(detail::resolve_target(target));
-    return Quantize(detail::QuantizeFor<StorageOf<Out>>{}, target,
-                    {1.0F / detail::opaque(params.output.scale),
-                     detail::output_range(params.clamp, params.output.zero_point)});
+    return Quantize(detail::find_kernel<detail::QuantizeFor<StorageOf<Out>>>(target), target,
+                    detail::quantize_args(params.output, params.clamp));
   }
 };
 
@@ -113,9 +111,8 @@ class Dequantize : public detail::Conversion<In, f32> {
     QLANE_RETURN_IF_ERROR(detail::check_input_quantization<In>(params.input));
     Target target = params.target;
     QLANE_RETURN_IF_ERROR(detail::resolve_target(target));
-    return Dequantize(
-        detail::DequantizeFor<StorageOf<In>>{}, target,
-        {detail::flush_subnormal(params.input.scale), {.zero_point = params.input.zero_point}});
+    return Dequantize(detail::find_kernel<detail::DequantizeFor<StorageOf<In>>>(target), target,
+                      detail::dequantize_args(params.input));
   }
 };
 

@@ -19,23 +19,14 @@ void ForEachGroup(const ConvertArgs& shared, const std::byte* input, size_t coun
   Op::Group(args, from + last, group, to + last);
 }
 
-HWY_INLINE VF32 ZeroIfNaN(VF32 v) {
-#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
-  const DI32 d;
-  const VI32 magnitude = hn::And(hn::BitCast(d, Fence(v)), hn::Set(d, kMagnitudeBits));
-  const auto nan = hn::RebindMask(DOf<float>(), hn::Gt(magnitude, hn::Set(d, kExponentBits)));
-  return hn::IfThenZeroElse(nan, v);
-#else
-  return hn::IfThenZeroElse(hn::IsNaN(v), v);
-#endif
-}
-
-template <class T>
+template <class T, bool kDivides = false>
 struct Quantizer {
   static HWY_INLINE VI32 Vector(const ConvertArgs& args, const float* from) {
-    const DOf<float> df;
-    const VF32 scaled = hn::Mul(hn::LoadU(df, from), hn::Set(df, args.factor));
-    return ToOutputLanes<T>(ZeroIfNaN(scaled), args.range);
+    const DOf<Lazy<float, T>> df;
+    const auto values = hn::LoadU(df, from);
+    const auto factor = hn::Set(df, args.factor);
+    const auto scaled = kDivides ? ExactQuotient(values, factor) : hn::Mul(values, factor);
+    return ToOutputLanes<T>(hn::IfThenZeroElse(IsNotANumber(scaled), scaled), args.range);
   }
 
   static HWY_INLINE void Group(const ConvertArgs& args, const float* from, size_t count, T* to) {

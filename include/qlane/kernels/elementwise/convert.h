@@ -3,6 +3,7 @@
 
 #include <cstddef>
 
+#include "qlane/core/floats.h"
 #include "qlane/kernels/output_range.h"
 
 namespace qlane::detail {
@@ -11,6 +12,15 @@ struct ConvertArgs {
   float factor;       // the scale to dequantize, its reciprocal to quantize
   OutputRange range;  // dequantize uses only the zero point, as its input's
 };
+
+template <class T>
+ConvertArgs quantize_args(Quantization output, Clamp<T> clamp) noexcept {
+  return {1.0F / opaque(output.scale), output_range(clamp, output.zero_point)};
+}
+
+constexpr ConvertArgs dequantize_args(Quantization input) noexcept {
+  return {flush_subnormal(input.scale), {.zero_point = input.zero_point}};
+}
 
 using ConvertKernel = void (*)(const ConvertArgs&, const std::byte* input, size_t count,
                                std::byte* output);

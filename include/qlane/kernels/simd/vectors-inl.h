@@ -4,6 +4,10 @@
 // kernels.
 inline constexpr bool kTunedTarget = HWY_TARGET != HWY_SSE2 && HWY_TARGET != HWY_EMU128;
 
+// Names T through a template parameter, so that a template is compiled only where it is used.
+template <class T, class Parameter>
+using Lazy = std::conditional_t<sizeof(Parameter) != 0, T, void>;
+
 // The cap matters only on RISC-V, where it bounds buffers on the stack.
 inline constexpr size_t kMaxLanes32 = 64;
 using DI32 = hn::CappedTag<int32_t, kMaxLanes32>;

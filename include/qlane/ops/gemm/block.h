@@ -111,6 +111,10 @@ struct Block {
   size_t bundle_bytes = 0;
 };
 
+// The order of the columns. A product that is repeated finds more of its weights in the cache if it
+// starts where the last one ended.
+enum class Sweep : uint8_t { kForward, kBackward };
+
 class BlockProduct {
  public:
   // The caller has written block.rows pointers to scratch.row_pointers.
@@ -137,10 +141,13 @@ class BlockProduct {
   // Calls finish(first column, sums) for a few columns at a time; it sets the output and calls
   // finish_block. columns.begin is a multiple of a group.
   template <class F>
-  void for_each_step(Interval columns, const F& finish) const noexcept {
+  void for_each_step(Interval columns, const F& finish,
+                     Sweep sweep = Sweep::kForward) const noexcept {
     const size_t stride =
         layout_.joins_rows(kernel_) ? layout_.columns : gemm_.column_step(fed_rows_);
-    for (size_t column = columns.begin; column < columns.end; column += stride) {
+    const size_t last = sweep == Sweep::kForward ? 0 : round_up(columns.size(), stride) - stride;
+    for (size_t done = 0; done < columns.size(); done += stride) {
+      const size_t column = columns.begin + (sweep == Sweep::kForward ? done : last - done);
       FinishArgs sums = sum_columns(column, min_of(stride, columns.end - column), stride);
       finish(column, sums);
     }

@@ -46,6 +46,23 @@ struct MatrixScratch {
   BlockScratch block;
 };
 
+struct ProductPart {
+  Interval rows;
+  Interval columns;
+};
+
+// Splitting columns feeds every row again; splitting rows reads every weight again.
+inline ProductPart split_product(const Gemm& gemm, const RowBlocking& blocking, size_t rows,
+                                 size_t task, size_t tasks) noexcept {
+  const size_t columns = gemm.layout.columns;
+  const size_t group = kGroupPanels * gemm.kernel.lanes;
+  if (tasks == 1) return {{0, rows}, {0, columns}};
+  if (rows >= tasks * blocking.rows || columns < tasks * group * 2) {
+    return {share(rows, gemm.kernel.tile_rows, task, tasks), {0, columns}};
+  }
+  return {{0, rows}, share(columns, group, task, tasks)};
+}
+
 struct MatrixProduct {
   const Gemm& gemm;
   const std::byte* packed;
@@ -53,6 +70,7 @@ struct MatrixProduct {
   const MatrixScratch& scratch;
   const InputRows& input;
   const OutputRows& output;
+  Sweep sweep = Sweep::kForward;
 
   // Feeds blocks of `rows`, and calls f(first row, product) for each.
   template <class F>
@@ -86,22 +104,15 @@ struct MatrixProduct {
   }
 
   void run(size_t task, size_t tasks, std::byte* workspace) const noexcept {
-    Interval rows = {0, input.count};
-    Interval columns = {0, gemm.layout.columns};
-    if (tasks > 1) {
-      // Splitting columns feeds every row again; splitting rows reads every weight again.
-      const size_t group = kGroupPanels * gemm.kernel.lanes;
-      if (rows.end >= tasks * blocking.rows || columns.end < tasks * group * 2) {
-        rows = share(rows.end, gemm.kernel.tile_rows, task, tasks);
-      } else {
-        columns = share(columns.end, group, task, tasks);
-      }
-    }
-    for_each_block(rows, workspace, [&](size_t row, const BlockProduct& block) {
-      block.for_each_step(columns, [&](size_t column, FinishArgs& sums) {
-        aim(row, column, sums);
-        finish_block(gemm.kernel, sums);
-      });
+    const ProductPart part = split_product(gemm, blocking, input.count, task, tasks);
+    for_each_block(part.rows, workspace, [&](size_t row, const BlockProduct& block) {
+      block.for_each_step(
+          part.columns,
+          [&](size_t column, FinishArgs& sums) {
+            aim(row, column, sums);
+            finish_block(gemm.kernel, sums);
+          },
+          sweep);
     });
   }
 };

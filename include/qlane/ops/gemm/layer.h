@@ -1,0 +1,60 @@
+// From a linear layer's typed parameters to the matrix that computes it.
+#pragma once
+
+#include <boost/mp11/utility.hpp>
+#include <span>
+#include <type_traits>
+
+#include "qlane/core/params.h"
+#include "qlane/core/rows.h"
+#include "qlane/dispatch/find.h"
+#include "qlane/ops/gemm/dynamic.h"
+#include "qlane/ops/gemm/formats.h"
+#include "qlane/ops/gemm/packed.h"
+
+namespace qlane::detail {
+
+template <class In, class W, class Out>
+struct LayerPlan {
+  static constexpr bool kDynamic = std::is_same_v<In, dyn8>;
+  static_assert(!kDynamic ||
+                    (W::kQuantized && sizeof(StorageOf<W>) == 1 && std::is_same_v<Out, f32>),
+                "dyn8 input takes 8-bit weights and gives f32");
+  using Multiplied = boost::mp11::mp_if_c<kDynamic, asym8u, In>;
+  using Formats = ProductFormats<Multiplied, W, Out>;
+  using Matrix = boost::mp11::mp_if_c<kDynamic, DynamicMatrix, PackedMatrix>;
+
+  // Checks every parameter but the target. `memory` is where the weights lie.
+  [[gnu::cold]] static Status check(const LinearParams<W, Out>& params, MatrixSource& source,
+                                    std::span<const std::byte>& memory) noexcept {
+    InputRows weights;
+    if (params.weights.absent()) return {Code::kMissing, "weights", "required"};
+    QLANE_RETURN_IF_ERROR(check_rank("weights", params.weights.shape(), 2));
+    QLANE_RETURN_IF_ERROR(checked_rows("weights", params.weights, weights));
+    if constexpr (kDynamic) QLANE_RETURN_IF_ERROR(check_dynamic_layer(params.input, params.bias));
+    const Result<ColumnParams> columns = Formats::column_params(params, weights.count);
+    QLANE_RETURN_IF_ERROR(columns.status());
+    source = {weights.data, weights.stride, weights.count, weights.length, *columns};
+    memory = weights.extent();
+    return {};
+  }
+
+  // `target` is a supported one.
+  [[gnu::cold]] static Status plan(const MatrixSource& source, Target target,
+                                   const OutputRange& range, Matrix& matrix) noexcept {
+    const GemmKernel kernel = find_kernel<typename Formats::Key>(target);
+    const Result<WeightFeatures> features = check_sums<StorageOf<Multiplied>, StorageOf<W>>(
+        "weights", kernel, source.params, source.terms);
+    QLANE_RETURN_IF_ERROR(features.status());
+    if constexpr (kDynamic) {
+      matrix = {find_kernel<DynamicFor<StorageOf<Multiplied>>>(target), kernel, source, *features,
+                range};
+    } else {
+      matrix = {kernel, source, *features, range};
+    }
+    return matrix.packed_bytes() < kMaxBytes ? Status{}
+                                             : Status{Code::kTooLarge, "weights", "too large"};
+  }
+};
+
+}  // namespace qlane::detail

@@ -1,0 +1,88 @@
+// A matrix of weights that is packed once, and its product with any number of rows.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "qlane/core/rows.h"
+#include "qlane/ops/gemm/matrix.h"
+#include "qlane/ops/gemm/vector.h"
+#include "qlane/ops/parallel.h"
+
+namespace qlane::detail {
+
+// Checked weights in the caller's memory.
+struct MatrixSource {
+  const std::byte* data = nullptr;
+  size_t stride = 0;
+  size_t columns = 0;
+  size_t terms = 0;
+  ColumnParams params = {};
+  size_t first_column = 0;                         // of `params`
+  void (*pack_across)(const PackArgs&) = nullptr;  // for data that is [terms][columns]
+};
+
+class PackedMatrix {
+ public:
+  PackedMatrix() = default;
+  PackedMatrix(const GemmKernel& kernel, const MatrixSource& source, WeightFeatures features,
+               const OutputRange& range) noexcept
+      : gemm_{.kernel = kernel,
+              .layout = {kernel, source.columns, {kernel, 1, source.terms}, features},
+              .range = range},
+        blocking_(kernel, gemm_.layout.segments) {}
+
+  size_t columns() const noexcept { return gemm_.layout.columns; }
+  size_t terms() const noexcept { return gemm_.layout.segments.terms; }
+  // Rows that are multiplied at a time.
+  size_t block_rows() const noexcept { return blocking_.rows; }
+  size_t packed_bytes() const noexcept { return gemm_.layout.bytes; }
+
+  // `packed` is aligned.
+  void pack(const MatrixSource& source, std::byte* packed) noexcept {
+    const GemmKernel& kernel = gemm_.kernel;
+    pack_matrix(kernel, source.pack_across != nullptr ? source.pack_across : kernel.pack,
+                gemm_.layout, source.data, source.stride, source.params, source.first_column,
+                packed);
+    packed_ = packed;
+    vector_ = {gemm_, packed, scratch_bytes(1)};
+  }
+
+  // For each worker; enough for fewer rows too.
+  size_t scratch_bytes(size_t rows) const noexcept {
+    return MatrixScratch(gemm_, blocking_, rows).bytes();
+  }
+
+  const VectorProduct& vector() const noexcept { return vector_; }
+
+  // For a call that has been checked, with an output that is not empty.
+  template <class E>
+  void run(const InputRows& input, const OutputRows& output, std::span<std::byte> workspace,
+           E& executor, Sweep sweep = Sweep::kForward) const noexcept {
+    // Only weights that overflow a cache gain from the direction.
+    constexpr size_t kCachedBytes = size_t{256} << 10;
+    if (vector_.takes(input.count, executor.workers()) &&
+        (sweep == Sweep::kForward || packed_bytes() <= kCachedBytes)) {
+      return vector_.run(input, output, align_up(workspace.data()));
+    }
+    const MatrixScratch scratch(gemm_, blocking_, input.count);
+    const MatrixProduct product = {gemm_, packed_, blocking_, scratch, input, output, sweep};
+    run_tasks(
+        executor, tasks(input.count, executor.workers()), workspace, scratch.bytes(),
+        [&](size_t task, size_t count, std::byte* memory) { product.run(task, count, memory); });
+  }
+
+ protected:
+  size_t tasks(size_t rows, size_t workers) const noexcept {
+    return task_count(product_work(rows, columns(), terms()), workers);
+  }
+
+  Gemm gemm_;
+  RowBlocking blocking_;
+  const std::byte* packed_ = nullptr;
+
+ private:
+  VectorProduct vector_;
+};
+
+}  // namespace qlane::detail
