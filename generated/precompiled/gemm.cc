@@ -7,6 +7,7 @@
 namespace qlane::detail {
 
 QLANE_INSTANTIATE_KERNEL(GemmFor<float, float, float>)
+QLANE_INSTANTIATE_KERNEL(GemmFor<float, int8_t, float>)
 QLANE_INSTANTIATE_KERNEL(GemmFor<int16_t, int16_t, int16_t>)
 QLANE_INSTANTIATE_KERNEL(GemmFor<int16_t, int8_t, float>)
 QLANE_INSTANTIATE_KERNEL(GemmFor<int16_t, int8_t, int16_t>)
@@ -20,6 +21,7 @@ QLANE_INSTANTIATE_KERNEL(GemmFor<uint8_t, int8_t, RawSum>)
 QLANE_INSTANTIATE_KERNEL(GemmFor<uint8_t, int8_t, float>)
 QLANE_INSTANTIATE_KERNEL(GemmFor<uint8_t, int8_t, uint8_t>)
 QLANE_INSTANTIATE_KERNEL(GemmFor<uint8_t, uint8_t, RawSum>)
+QLANE_INSTANTIATE_KERNEL(GemmFor<uint8_t, uint8_t, float>)
 QLANE_INSTANTIATE_KERNEL(GemmFor<uint8_t, uint8_t, uint8_t>)
 QLANE_INSTANTIATE_KERNEL(PlainFor<float, float>)
 QLANE_INSTANTIATE_KERNEL(PlainFor<int16_t, int16_t>)
