@@ -1,12 +1,5 @@
-# Each name is a file in ops/ and in the folder of each peer.
-set(ops conv convert linear matmul)
-
-list(TRANSFORM ops APPEND .cc OUTPUT_VARIABLE op_files)
-list(TRANSFORM op_files PREPEND ops/ OUTPUT_VARIABLE op_sources)
-add_executable(qlane-bench
-  main.cc ${op_sources} ops/product.cc peak/peak.cc peers/peer.cc
-  harness/expected.cc harness/options.cc harness/registry.cc harness/suite.cc harness/tensor.cc
-  harness/trials.cc)
+file(GLOB sources CONFIGURE_DEPENDS harness/*.cc ops/*.cc peak/*.cc)
+add_executable(qlane-bench main.cc peers/peer.cc ${sources})
 target_include_directories(qlane-bench PRIVATE .)
 target_link_libraries(qlane-bench PRIVATE
   qlane::precompiled qlane_json qlane_warnings benchmark::benchmark)

@@ -1,12 +1,9 @@
 // qlane-bench: see docs/benchmarks.md.
 #include <benchmark/benchmark.h>
 
-#include <algorithm>
-#include <array>
 #include <exception>
 #include <iostream>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -21,30 +18,13 @@
 namespace qlane::bench {
 namespace {
 
-struct Op {
-  std::string_view name;
-  Plan (*plan)(const Row&);
-  void (*add_variants)(Registry&);
-};
-
-constexpr std::array kOps = {
-    Op{.name = "linear", .plan = plan_linear, .add_variants = add_linear_variants},
-    Op{.name = "conv", .plan = plan_conv, .add_variants = add_conv_variants},
-    Op{.name = "transposed_conv",
-       .plan = plan_transposed_conv,
-       .add_variants = add_transposed_conv_variants},
-    Op{.name = "matmul", .plan = plan_matmul, .add_variants = add_matmul_variants},
-    Op{.name = "quantize", .plan = plan_quantize, .add_variants = add_quantize_variants},
-    Op{.name = "dequantize", .plan = plan_dequantize, .add_variants = add_dequantize_variants},
-};
-
 void add_suite(const std::string& path, Registry& registry) {
   // Every row is read before any is built, so that a mistake in the file is reported at once.
   std::vector<std::pair<std::string, Plan>> plans;
   std::string not_run;
   for (const Row& row : read_suite(path)) {
-    const auto* op = std::ranges::find(kOps, row.word("op"), &Op::name);
-    if (Plan plan = op == kOps.end() ? Plan{} : op->plan(row)) {
+    const auto op = ops().find(row.word("op"));
+    if (Plan plan = op == ops().end() ? Plan{} : op->second.plan(row)) {
       plans.emplace_back(row.text("name"), std::move(plan));
     } else {
       not_run += " " + row.text("name");
@@ -71,7 +51,7 @@ bool run(const Options& options) {
     add_peaks(target);
     add_suite(*options.suite, registry);
   } else {
-    for (const Op& op : kOps) op.add_variants(registry);
+    for (const auto& [name, op] : ops()) op.add_variants(registry);
   }
   return benchmark::RunSpecifiedBenchmarks() > 0 && !registry.failed();
 }

@@ -31,6 +31,8 @@ void Expected::add(size_t first, const Tensor& exact, const Tensor& real, size_t
   }
 }
 
+void Expected::allow(double error) { tolerance_ = std::max(tolerance_, error); }
+
 template <class Predicate>
 double Expected::share(const Tensor& output, const Predicate& counts) const {
   const auto count = std::ranges::count_if(elements_, [&](const Element& element) {

@@ -15,6 +15,9 @@ class Expected {
   // saturation.
   void add(size_t first, const Tensor& exact, const Tensor& real, size_t step = 1);
 
+  // Raises the error that counts as rounding, for an operator that rounds more than once.
+  void allow(double error);
+
   // The share of the elements that differ from the exact ones in any bit.
   double share_different(const Tensor& output) const;
   // The share that rounding cannot explain. `output` may be in another coding, or f32.

@@ -61,6 +61,7 @@ class Registry {
   template <class P>
   void add_peers(const std::string& row, Lazy<P>& problem) {
     for (const auto& peer : peers_) {
+      if (!peer->has_attempt<P>()) continue;
       const std::string name = row + "/" + peer->name();
       if (!filter_.selects(name) && !filter_.selects(name + kInexactSuffix)) continue;
       Trials trials(name, *problem.get().expected, options_.verbose);

@@ -114,8 +114,6 @@ void add_variants(const std::vector<Variant>& variants, Registry& registry) {
   }
 }
 
-}  // namespace
-
 Plan plan_quantize(const Row& row) { return plan(table_of<Variant, QuantizeVariants>(), row); }
 
 Plan plan_dequantize(const Row& row) { return plan(table_of<Variant, DequantizeVariants>(), row); }
@@ -128,4 +126,10 @@ void add_dequantize_variants(Registry& registry) {
   add_variants(table_of<Variant, DequantizeVariants>(), registry);
 }
 
+const Operator kQuantize("quantize",
+                         {.plan = plan_quantize, .add_variants = add_quantize_variants});
+const Operator kDequantize("dequantize",
+                           {.plan = plan_dequantize, .add_variants = add_dequantize_variants});
+
+}  // namespace
 }  // namespace qlane::bench

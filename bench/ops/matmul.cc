@@ -108,8 +108,6 @@ struct Describe {
   }
 };
 
-}  // namespace
-
 Plan plan_matmul(const Row& row) {
   const Shape a = row.shape({"batch", "m", "k"});
   const Shape b = row.shape({"batch", "n", "k"});
@@ -132,4 +130,7 @@ void add_matmul_variants(Registry& registry) {
   }
 }
 
+const Operator kMatmul("matmul", {.plan = plan_matmul, .add_variants = add_matmul_variants});
+
+}  // namespace
 }  // namespace qlane::bench

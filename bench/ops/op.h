@@ -2,7 +2,9 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
+#include <string_view>
 
 #include "harness/registry.h"
 #include "harness/suite.h"
@@ -12,24 +14,22 @@ namespace qlane::bench {
 // Adds the benchmarks of one suite row, under the row's name.
 using Plan = std::function<void(const std::string& name, Registry&)>;
 
-// A plan_* function checks the keys of a row, and gives an empty Plan if no variant has its types.
-// An add_*_variants function adds `<variant>/small` and `<variant>/large` for every variant.
-Plan plan_linear(const Row& row);
-void add_linear_variants(Registry& registry);
+struct Op {
+  // Checks the keys of a row, and gives an empty Plan if no variant has its types.
+  Plan (*plan)(const Row&);
+  // Adds `<variant>/small` and `<variant>/large` for every variant.
+  void (*add_variants)(Registry&);
+};
 
-Plan plan_conv(const Row& row);
-void add_conv_variants(Registry& registry);
+// By the `op` of a suite row, so that their order does not depend on the linker.
+inline std::map<std::string_view, Op>& ops() {
+  static std::map<std::string_view, Op> by_name;
+  return by_name;
+}
 
-Plan plan_transposed_conv(const Row& row);
-void add_transposed_conv_variants(Registry& registry);
-
-Plan plan_matmul(const Row& row);
-void add_matmul_variants(Registry& registry);
-
-Plan plan_quantize(const Row& row);
-void add_quantize_variants(Registry& registry);
-
-Plan plan_dequantize(const Row& row);
-void add_dequantize_variants(Registry& registry);
+// A constant of this type, beside an operator's benchmarks, makes them known.
+struct Operator {
+  Operator(std::string_view name, Op op) { ops().emplace(name, op); }
+};
 
 }  // namespace qlane::bench

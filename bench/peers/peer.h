@@ -1,8 +1,11 @@
 // Another library, timed on the same problems.
 #pragma once
 
+#include <functional>
+#include <map>
 #include <memory>
 #include <string>
+#include <typeindex>
 #include <vector>
 
 #include "harness/options.h"
@@ -10,11 +13,6 @@
 #include "harness/trials.h"
 
 namespace qlane::bench {
-
-struct LinearProblem;
-struct ConvProblem;
-struct MatmulProblem;
-struct ConvertProblem;
 
 class Peer {
  public:
@@ -24,11 +22,36 @@ class Peer {
   // Its version and limits, for the context of the run.
   virtual std::string description() const = 0;
 
-  // Each offers `trials` every configuration that may compute the problem.
-  virtual void attempt(const LinearProblem& problem, Trials& trials) const = 0;
-  virtual void attempt(const ConvProblem& problem, Trials& trials) const = 0;
-  virtual void attempt(const MatmulProblem& problem, Trials& trials) const = 0;
-  virtual void attempt(const ConvertProblem& problem, Trials& trials) const = 0;
+  template <class P>
+  bool has_attempt() const {
+    return attempts<P>().contains(typeid(*this));
+  }
+  // Offers `trials` every configuration that may compute the problem.
+  template <class P>
+  void attempt(const P& problem, Trials& trials) const {
+    attempts<P>().at(typeid(*this))(*this, problem, trials);
+  }
+
+ private:
+  friend struct Attempt;
+
+  // By the class of the peer.
+  template <class P>
+  static auto& attempts() {
+    static std::map<std::type_index, std::function<void(const Peer&, const P&, Trials&)>> by_peer;
+    return by_peer;
+  }
+};
+
+// A constant of this type, beside a peer's attempt at one type of problem, makes it known.
+struct Attempt {
+  template <class Library, class P>
+  explicit Attempt(void (*attempt)(const Library&, const P&, Trials&)) {
+    Peer::attempts<P>()[typeid(Library)] = [attempt](const Peer& peer, const P& problem,
+                                                     Trials& trials) {
+      attempt(static_cast<const Library&>(peer), problem, trials);
+    };
+  }
 };
 
 using Peers = std::vector<std::unique_ptr<Peer>>;

@@ -3,9 +3,8 @@ option(QLANE_FETCH_PEERS "Install oneDNN and ONNX Runtime for qlane-bench with m
 set(QLANE_XNNPACK_BUILD_DIR "" CACHE PATH "The CMake build folder of a static XNNPACK")
 
 function(qlane_add_peer name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;INCLUDES;LIBRARIES")
-  set(sources ${name}.cc ${op_files} ${arg_SOURCES})
-  list(TRANSFORM sources PREPEND peers/${name}/)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "INCLUDES;LIBRARIES")
+  file(GLOB sources CONFIGURE_DEPENDS peers/${name}/*.cc)
   target_sources(qlane-bench PRIVATE ${sources})
   target_include_directories(qlane-bench SYSTEM PRIVATE ${arg_INCLUDES})
   target_link_libraries(qlane-bench PRIVATE ${arg_LIBRARIES})
@@ -28,14 +27,14 @@ endif()
 find_package(dnnl 3 CONFIG QUIET)
 # --threads reaches oneDNN through OpenMP.
 if(dnnl_FOUND AND DNNL_CPU_THREADING_RUNTIME STREQUAL OMP)
-  qlane_add_peer(onednn SOURCES product.cc LIBRARIES DNNL::dnnl ${CMAKE_DL_LIBS})
+  qlane_add_peer(onednn LIBRARIES DNNL::dnnl ${CMAKE_DL_LIBS})
 endif()
 
 find_package(onnxruntime 1.18 CONFIG QUIET)
 if(onnxruntime_FOUND)
   # conda-forge's package keeps the headers further down than its own target says.
   get_target_property(folder onnxruntime::onnxruntime INTERFACE_INCLUDE_DIRECTORIES)
-  qlane_add_peer(onnxruntime SOURCES model.cc INCLUDES "${folder}/core/session"
+  qlane_add_peer(onnxruntime INCLUDES "${folder}/core/session"
                  LIBRARIES onnxruntime::onnxruntime)
 endif()
 

@@ -87,17 +87,18 @@ Call build(const OneDnn& peer, const ConvProblem& problem, Tag outer, Tag inner,
   return in_sequence(steps, primitive.impl_info_str());
 }
 
-}  // namespace
-
-void OneDnn::attempt(const ConvProblem& problem, Trials& trials) const {
+void attempt(const OneDnn& peer, const ConvProblem& problem, Trials& trials) {
   const Tag outer = problem.channels_last() ? Tag::nhwc : Tag::nchw;
   const auto attempt_in = [&](const char* label, Tag inner) {
     attempt_types(problem, label, trials,
-                  [&](Type type) { return build(*this, problem, outer, inner, type); });
+                  [&](Type type) { return build(peer, problem, outer, inner, type); });
   };
   attempt_in("conv", outer);
   attempt_in("conv_reordered", Tag::any);
   if (outer != Tag::nhwc) attempt_in("conv_as_nhwc", Tag::nhwc);
 }
 
+const Attempt kConv(attempt);
+
+}  // namespace
 }  // namespace qlane::bench

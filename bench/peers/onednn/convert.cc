@@ -27,12 +27,13 @@ Call build(const OneDnn& peer, const ConvertProblem& problem, Type type) {
       arguments, output);
 }
 
-}  // namespace
-
-void OneDnn::attempt(const ConvertProblem& problem, Trials& trials) const {
+void attempt(const OneDnn& peer, const ConvertProblem& problem, Trials& trials) {
   for (const Type type : equivalent_types(problem.integer_type())) {
-    trials.attempt("reorder_" + name_of(type), [&] { return build(*this, problem, type); });
+    trials.attempt("reorder_" + name_of(type), [&] { return build(peer, problem, type); });
   }
 }
 
+const Attempt kConvert(attempt);
+
+}  // namespace
 }  // namespace qlane::bench

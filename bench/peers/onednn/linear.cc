@@ -40,15 +40,16 @@ Call build(const OneDnn& peer, const LinearProblem& problem, bool matmul, Type t
   return peer.call(primitive, arguments, output);
 }
 
-}  // namespace
-
 // Three primitives can compute the layer, and each is the fastest somewhere.
-void OneDnn::attempt(const LinearProblem& problem, Trials& trials) const {
+void attempt(const OneDnn& peer, const LinearProblem& problem, Trials& trials) {
   for (const bool matmul : {true, false}) {
     attempt_types(problem, matmul ? "matmul" : "inner_product", trials,
-                  [&](Type type) { return build(*this, problem, matmul, type); });
+                  [&](Type type) { return build(peer, problem, matmul, type); });
   }
-  attempt(problem.as_conv(), trials);
+  peer.attempt(problem.as_conv(), trials);
 }
 
+const Attempt kLinear(attempt);
+
+}  // namespace
 }  // namespace qlane::bench

@@ -26,10 +26,11 @@ Call build(const OneDnn& peer, const MatmulProblem& problem, Type type) {
   return peer.call(primitive, arguments, output);
 }
 
-}  // namespace
-
-void OneDnn::attempt(const MatmulProblem& problem, Trials& trials) const {
-  attempt_types(problem, "matmul", trials, [&](Type type) { return build(*this, problem, type); });
+void attempt(const OneDnn& peer, const MatmulProblem& problem, Trials& trials) {
+  attempt_types(problem, "matmul", trials, [&](Type type) { return build(peer, problem, type); });
 }
 
+const Attempt kMatmul(attempt);
+
+}  // namespace
 }  // namespace qlane::bench

@@ -24,10 +24,6 @@ class OneDnn final : public Peer {
 
   std::string name() const override { return "onednn"; }
   std::string description() const override;
-  void attempt(const LinearProblem& problem, Trials& trials) const override;
-  void attempt(const ConvProblem& problem, Trials& trials) const override;
-  void attempt(const MatmulProblem& problem, Trials& trials) const override;
-  void attempt(const ConvertProblem& problem, Trials& trials) const override;
 
   static dnnl::memory::desc describe(Type type, const dnnl::memory::dims& dims, Tag layout);
   // A tensor that oneDNN takes as a plain list, such as scales.

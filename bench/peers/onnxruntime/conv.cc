@@ -45,20 +45,21 @@ OnnxGraph float_graph(const ConvProblem& problem) {
   return graph;
 }
 
-}  // namespace
-
-void OnnxRuntime::attempt(const ConvProblem& problem, Trials& trials) const {
+void attempt(const OnnxRuntime& peer, const ConvProblem& problem, Trials& trials) {
   const auto attempt_graphs = [&](const std::string& label, bool change_layouts) {
     trials.attempt(label + "_f32", [&] {
-      return call(float_graph(problem), problem.new_output(Type::kF32), change_layouts);
+      return peer.call(float_graph(problem), problem.new_output(Type::kF32), change_layouts);
     });
     if (problem.transposed) return;
     attempt_signs(problem, label, trials, [&](const OnnxOperands& tensors) {
-      return call(integer_graph(problem, tensors), tensors.output, change_layouts);
+      return peer.call(integer_graph(problem, tensors), tensors.output, change_layouts);
     });
   };
   attempt_graphs("conv", true);
   if (!problem.channels_last()) attempt_graphs("conv_as_given", false);
 }
 
+const Attempt kConv(attempt);
+
+}  // namespace
 }  // namespace qlane::bench

@@ -3,8 +3,9 @@
 #include "peers/onnxruntime/product.h"
 
 namespace qlane::bench {
+namespace {
 
-void OnnxRuntime::attempt(const LinearProblem& problem, Trials& trials) const {
+void attempt(const OnnxRuntime& peer, const LinearProblem& problem, Trials& trials) {
   const OnnxGraph::Attributes attributes = {{"transB", 1}};
   trials.attempt("gemm_f32", [&] {
     OnnxGraph graph;
@@ -12,7 +13,7 @@ void OnnxRuntime::attempt(const LinearProblem& problem, Trials& trials) const {
         "Gemm",
         {graph.input(problem.input.as(Type::kF32)), problem.real_weights(), problem.real_bias()},
         attributes);
-    return call(graph, problem.new_output(Type::kF32));
+    return peer.call(graph, problem.new_output(Type::kF32));
   });
   attempt_signs(problem, "qgemm", trials, [&](const OnnxOperands& tensors) {
     OnnxGraph graph;
@@ -22,9 +23,12 @@ void OnnxRuntime::attempt(const LinearProblem& problem, Trials& trials) const {
       operands.insert(operands.end(), {unit_scale(), zero_points_of(tensors.output)});
     }
     graph.node("QGemm", operands, attributes, OnnxGraph::kMicrosoft);
-    return call(graph, tensors.output);
+    return peer.call(graph, tensors.output);
   });
-  if (problem.is_8_by_8_bit()) attempt(problem.as_conv(), trials);
+  if (problem.is_8_by_8_bit()) peer.attempt(problem.as_conv(), trials);
 }
 
+const Attempt kLinear(attempt);
+
+}  // namespace
 }  // namespace qlane::bench

@@ -3,8 +3,9 @@
 #include "peers/onnxruntime/product.h"
 
 namespace qlane::bench {
+namespace {
 
-void OnnxRuntime::attempt(const MatmulProblem& problem, Trials& trials) const {
+void attempt(const OnnxRuntime& peer, const MatmulProblem& problem, Trials& trials) {
   // The optimizer fuses the transpose into a float product.
   const auto second = [&](OnnxGraph& graph, const Tensor& b) {
     const std::string name = graph.input(b);
@@ -16,15 +17,18 @@ void OnnxRuntime::attempt(const MatmulProblem& problem, Trials& trials) const {
     OnnxGraph graph;
     graph.node("MatMul",
                {graph.input(problem.input.as(Type::kF32)), second(graph, problem.real_weights())});
-    return call(graph, problem.new_output(Type::kF32));
+    return peer.call(graph, problem.new_output(Type::kF32));
   });
   attempt_signs(problem, "qlinear_matmul", trials, [&](const OnnxOperands& tensors) {
     OnnxGraph graph;
     auto operands = tensors.leading(graph.input(tensors.input), second(graph, tensors.weights));
     operands.insert(operands.end(), {unit_scale(), zero_points_of(tensors.output)});
     graph.node("QLinearMatMul", operands);
-    return call(graph, tensors.output);
+    return peer.call(graph, tensors.output);
   });
 }
 
+const Attempt kMatmul(attempt);
+
+}  // namespace
 }  // namespace qlane::bench

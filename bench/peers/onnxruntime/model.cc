@@ -40,12 +40,15 @@ std::string value_info_proto(const std::string& name, const Tensor& tensor) {
 
 std::string attribute_proto(const std::string& name,
                             const OnnxGraph::Attributes::mapped_type& value) {
-  enum : uint8_t { kName = 1, kInteger = 3, kIntegers = 8, kType = 20 };
+  enum : uint8_t { kName = 1, kInteger = 3, kText = 4, kIntegers = 8, kType = 20 };
   constexpr int64_t kIntegerType = 2;
+  constexpr int64_t kTextType = 3;
   constexpr int64_t kIntegersType = 7;
   std::string message = field(kName, name);
   if (const auto* one = std::get_if<int64_t>(&value))
     return message + field(kInteger, *one) + field(kType, kIntegerType);
+  if (const auto* text = std::get_if<std::string>(&value))
+    return message + field(kText, *text) + field(kType, kTextType);
   for (const int64_t each : std::get<std::vector<int64_t>>(value))
     message += field(kIntegers, each);
   return message + field(kType, kIntegersType);
@@ -85,10 +88,17 @@ std::string OnnxGraph::input(const Tensor& tensor) {
 }
 
 std::string OnnxGraph::node(const std::string& op, const std::vector<Operand>& operands,
-                            const Attributes& attributes, const std::string& domain) {
+                            const Attributes& attributes, const std::string& domain,
+                            const std::vector<Tensor>& further_outputs) {
   enum : uint8_t { kInput = 1, kOutput = 2, kOpType = 4, kAttribute = 5, kDomain = 7 };
   output_name_ = new_name();
   std::string message = field(kOpType, op) + field(kDomain, domain) + field(kOutput, output_name_);
+  for (const Tensor& output : further_outputs) {
+    const std::string name = new_name();
+    further_outputs_.emplace_back(name, output);
+    fields_ += field(kGraphOutput, value_info_proto(name, output));
+    message += field(kOutput, name);
+  }
   for (const Operand& operand : operands) {
     const auto* constant = std::get_if<Tensor>(&operand);
     const std::string name = constant == nullptr ? std::get<std::string>(operand) : new_name();

@@ -18,15 +18,18 @@ class OnnxGraph {
   static constexpr const char* kMicrosoft = "com.microsoft";
 
   using Operand = std::variant<std::string, Tensor>;
-  using Attributes = std::map<std::string, std::variant<int64_t, std::vector<int64_t>>>;
-  using Inputs = std::vector<std::pair<std::string, Tensor>>;
+  using Attributes =
+      std::map<std::string, std::variant<int64_t, std::vector<int64_t>, std::string>>;
+  using NamedTensors = std::vector<std::pair<std::string, Tensor>>;
 
-  // Both give the name of their result.
+  // Both give the name of their first result. A node writes any others to `further_outputs`.
   std::string input(const Tensor& tensor);
   std::string node(const std::string& op, const std::vector<Operand>& operands,
-                   const Attributes& attributes = {}, const std::string& domain = {});
+                   const Attributes& attributes = {}, const std::string& domain = {},
+                   const std::vector<Tensor>& further_outputs = {});
 
-  const Inputs& inputs() const { return inputs_; }
+  const NamedTensors& inputs() const { return inputs_; }
+  const NamedTensors& further_outputs() const { return further_outputs_; }
   // The result of the last node.
   const std::string& output_name() const { return output_name_; }
   // A serialized ModelProto.
@@ -36,7 +39,8 @@ class OnnxGraph {
   std::string new_name() { return "tensor" + std::to_string(names_++); }
 
   size_t names_ = 0;
-  Inputs inputs_;
+  NamedTensors inputs_;
+  NamedTensors further_outputs_;
   std::string output_name_;
   std::string fields_;  // of the GraphProto
 };

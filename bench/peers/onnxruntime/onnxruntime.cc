@@ -44,7 +44,11 @@ Call OnnxRuntime::call(const OnnxGraph& graph, const Tensor& output, bool change
   for (const auto& [name, input] : graph.inputs())
     bound->binding.BindInput(name.c_str(), wrap(input));
   bound->binding.BindOutput(graph.output_name().c_str(), wrap(output));
-  return {.label = "", .output = output, .run = [bound, inputs = graph.inputs()] {
+  for (const auto& [name, further] : graph.further_outputs())
+    bound->binding.BindOutput(name.c_str(), wrap(further));
+  return {.label = "",
+          .output = output,
+          .run = [bound, inputs = graph.inputs(), outputs = graph.further_outputs()] {
             bound->session.Run(bound->options, bound->binding);
           }};
 }

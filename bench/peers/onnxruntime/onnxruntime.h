@@ -20,10 +20,6 @@ class OnnxRuntime final : public Peer {
 
   std::string name() const override { return "onnxruntime"; }
   std::string description() const override;
-  void attempt(const LinearProblem& problem, Trials& trials) const override;
-  void attempt(const ConvProblem& problem, Trials& trials) const override;
-  void attempt(const MatmulProblem& problem, Trials& trials) const override;
-  void attempt(const ConvertProblem& problem, Trials& trials) const override;
 
   // Without `change_layouts`, the optimizer leaves each node in the layout that it was given.
   Call call(const OnnxGraph& graph, const Tensor& output, bool change_layouts = true) const;

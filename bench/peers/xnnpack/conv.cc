@@ -94,12 +94,13 @@ Call through_nhwc(const Xnnpack& peer, const ConvProblem& problem, auto... argum
                      "between transposes");
 }
 
-}  // namespace
-
-void Xnnpack::attempt(const ConvProblem& problem, Trials& trials) const {
+void attempt(const Xnnpack& peer, const ConvProblem& problem, Trials& trials) {
   attempt_layer_types(problem, trials, [&]<class T>(T, auto... arguments) {
-    return through_nhwc<T>(*this, problem, arguments...);
+    return through_nhwc<T>(peer, problem, arguments...);
   });
 }
 
+const Attempt kConv(attempt);
+
+}  // namespace
 }  // namespace qlane::bench

@@ -27,15 +27,15 @@ Call build(const Xnnpack& peer, const Tensor& input, const Tensor& output) {
   return peer.call(op, {input}, output);
 }
 
-}  // namespace
-
-void Xnnpack::attempt(const ConvertProblem& problem, Trials& trials) const {
+void attempt(const Xnnpack& peer, const ConvertProblem& problem, Trials& trials) {
   if (!is_8_bit(problem.integer_type())) return;
   for (const Type type : equivalent_types(problem.integer_type())) {
-    trials.attempt("convert_" + name_of(type), [&] {
-      return build(*this, problem.input_with(type), problem.new_output(type));
-    });
+    trials.attempt("convert_" + name_of(type),
+                   [&] { return build(peer, problem.input_with(type), problem.new_output(type)); });
   }
 }
 
+const Attempt kConvert(attempt);
+
+}  // namespace
 }  // namespace qlane::bench

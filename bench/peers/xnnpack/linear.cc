@@ -27,9 +27,7 @@ Call float_by_8_bit(const Xnnpack& peer, const LinearProblem& problem) {
       problem.bias.as(Type::kF32).data<float>(), -kInfinity, kInfinity);
 }
 
-}  // namespace
-
-void Xnnpack::attempt(const LinearProblem& problem, Trials& trials) const {
+void attempt(const Xnnpack& peer, const LinearProblem& problem, Trials& trials) {
   attempt_layer_types(problem, trials, [&]<class T>(T, auto... arguments) {
     const auto steps = steps_for<T>(
         Steps{xnn_create_fully_connected_nc_qs8_qc8w, xnn_reshape_fully_connected_nc_qs8_qc8w,
@@ -38,11 +36,14 @@ void Xnnpack::attempt(const LinearProblem& problem, Trials& trials) const {
               xnn_setup_fully_connected_nc_qu8},
         Steps{xnn_create_fully_connected_nc_f32, xnn_reshape_fully_connected_nc_f32,
               xnn_setup_fully_connected_nc_f32});
-    return build<T>(*this, problem, steps, arguments...);
+    return build<T>(peer, problem, steps, arguments...);
   });
   if (has_symmetric_8_bit_weights(problem)) {
-    trials.attempt("f32_qc8w", [&] { return float_by_8_bit(*this, problem); });
+    trials.attempt("f32_qc8w", [&] { return float_by_8_bit(peer, problem); });
   }
 }
 
+const Attempt kLinear(attempt);
+
+}  // namespace
 }  // namespace qlane::bench

@@ -21,13 +21,11 @@ Call build(const Xnnpack& peer, const MatmulProblem& problem, const Tensor& b, c
   return peer.call(op, {a, b, workspace, problem.scales}, output);
 }
 
-}  // namespace
-
-void Xnnpack::attempt(const MatmulProblem& problem, Trials& trials) const {
+void attempt(const Xnnpack& peer, const MatmulProblem& problem, Trials& trials) {
   if (is_all_8_bit(problem) && has_symmetric_8_bit_weights(problem)) {
     trials.attempt("qs8", [&] {
       return build<int8_t>(
-          *this, problem, problem.weights.as(Type::kS8),
+          peer, problem, problem.weights.as(Type::kS8),
           Steps{xnn_create_batch_matrix_multiply_nc_qs8, xnn_reshape_batch_matrix_multiply_nc_qs8,
                 xnn_setup_batch_matrix_multiply_nc_qs8},
           zero_point_as<int8_t>(problem.input.coding()), zero_point_as<int8_t>(problem.output),
@@ -36,10 +34,13 @@ void Xnnpack::attempt(const MatmulProblem& problem, Trials& trials) const {
   }
   trials.attempt("f32", [&] {
     return build<float>(
-        *this, problem, problem.real_weights(),
+        peer, problem, problem.real_weights(),
         Steps{xnn_create_batch_matrix_multiply_nc_f32, xnn_reshape_batch_matrix_multiply_nc_f32,
               xnn_setup_batch_matrix_multiply_nc_f32});
   });
 }
 
+const Attempt kMatmul(attempt);
+
+}  // namespace
 }  // namespace qlane::bench

@@ -20,10 +20,6 @@ class Xnnpack final : public Peer {
 
   std::string name() const override { return "xnnpack"; }
   std::string description() const override { return "operator API"; }
-  void attempt(const LinearProblem& problem, Trials& trials) const override;
-  void attempt(const ConvProblem& problem, Trials& trials) const override;
-  void attempt(const MatmulProblem& problem, Trials& trials) const override;
-  void attempt(const ConvertProblem& problem, Trials& trials) const override;
 
   static void require(xnn_status status);
 
