@@ -13,6 +13,8 @@ from typing import Any
 PEERS = {"onednn": "oneDNN", "xnnpack": "XNNPACK", "onnxruntime": "ONNX Runtime"}
 INEXACT = [f"{peer}_inexact" for peer in PEERS]
 PEAK_OF_INPUT = {"s8": "int8", "u8": "int8", "s16": "int16", "u16": "int16", "f32": "f32"}
+# These round their float input to 8 bits before they multiply.
+DYNAMIC_OPS = {"dynamic_quantize_lstm"}
 MICROSECONDS = {"ns": 1e-3, "us": 1.0, "ms": 1e3, "s": 1e6}
 ABSENT = "-"
 
@@ -43,11 +45,16 @@ class Run:
 class Row:
     name: str
     family: str
-    input_type: str
+    multiplied_type: str
     run: Run
 
     def timing(self, who: str) -> Timing | None:
         return self.run.timings.get(f"{self.name}/{who}")
+
+    def interfaces(self) -> list[str]:
+        """The X of each `<row>/qlane_X`."""
+        prefix = f"{self.name}/qlane_"
+        return [name.removeprefix(prefix) for name in self.run.timings if name.startswith(prefix)]
 
     def speed_up(self, rivals: Iterable[str]) -> float | None:
         """The time of the fastest of `rivals` over qlane's."""
@@ -57,7 +64,7 @@ class Row:
 
     def share_of_peak(self) -> float | None:
         own = self.timing("qlane")
-        peak = self.run.timings.get(f"peak/{PEAK_OF_INPUT.get(self.input_type)}")
+        peak = self.run.timings.get(f"peak/{PEAK_OF_INPUT.get(self.multiplied_type)}")
         if not (own and peak and own.multiply_adds):
             return None
         return own.rate / (peak.rate * int(self.run.context["qlane_threads"]))
@@ -115,7 +122,9 @@ def read_rows(path: Path, run: Run) -> list[Row]:
         for key in ("name", "family", "input_type"):
             if not isinstance(keys.get(key), str):
                 raise InputError(f'{path}:{number}: "{key}" must be a string')
-        rows.append(Row(keys["name"], keys["family"], keys["input_type"].lower(), run))
+        dynamic = str(keys.get("op")).lower() in DYNAMIC_OPS
+        multiplied_type = "u8" if dynamic else keys["input_type"].lower()
+        rows.append(Row(keys["name"], keys["family"], multiplied_type, run))
     return rows
 
 
@@ -168,6 +177,13 @@ def row_table(rows: Iterable[Row]) -> str:
     return table(heads, lines)
 
 
+def interface_table(rows: Sequence[Row]) -> str:
+    others = sorted({interface for row in rows for interface in row.interfaces()})
+    columns = ["qlane", *(f"qlane_{interface}" for interface in others)]
+    lines = ([row.name, *(show_time(row.timing(who)) for who in columns)] for row in rows)
+    return table(["row", "qlane", *others], lines)
+
+
 def family_line(family: str, rows: Sequence[Row], targets: Mapping[str, float]) -> list[str]:
     speed_ups = {row.name: ratio for row in rows if (ratio := row.speed_up(PEERS))}
     compared = [row for row in rows if row.name in speed_ups]
@@ -217,15 +233,16 @@ def notes(run: Run, rows: Sequence[Row]) -> list[str]:
 
 
 def render(run: Run, rows: Sequence[Row], targets: Mapping[str, float]) -> str:
-    return "\n\n".join(
-        [
-            "\n".join(f"- {note}" for note in notes(run, rows)),
-            "Times are in microseconds. In brackets: a faster configuration with wrong outputs.",
-            row_table(row for row in rows if row.timing("qlane")),
-            "Geometric means of the speed-up over the fastest peer of each row:",
-            family_table(rows, targets),
-        ]
-    )
+    parts = [
+        "\n".join(f"- {note}" for note in notes(run, rows)),
+        "Times are in microseconds. In brackets: a faster configuration with wrong outputs.",
+        row_table(row for row in rows if row.timing("qlane")),
+        "Geometric means of the speed-up over the fastest peer of each row:",
+        family_table(rows, targets),
+    ]
+    if several := [row for row in rows if row.timing("qlane") and row.interfaces()]:
+        parts += ["The other interfaces of qlane:", interface_table(several)]
+    return "\n\n".join(parts)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "harness/tensor.h"
@@ -24,6 +25,14 @@ inline Call in_sequence(const std::vector<Call>& steps, const std::string& label
   if (steps.size() == 1) return steps.front();
   return {.label = label, .output = steps.back().output, .run = [steps] {
             for (const Call& step : steps) step.run();
+          }};
+}
+
+// Times `timed`, which writes no output, and then runs `check` to get one.
+inline Call checked_by(const Call& check, std::function<void()> timed) {
+  return {.label = check.label, .output = check.output, .run = std::move(timed), .finish = [check] {
+            check.run();
+            check.finish();
           }};
 }
 

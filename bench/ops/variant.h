@@ -67,6 +67,15 @@ V create(const typename V::Op::Params& params) {
   return V(*std::move(op));
 }
 
+// `on(executor)`, with the executor for this many threads.
+template <class On>
+Call on_threads([[maybe_unused]] int threads, const On& on) {
+#ifdef _OPENMP
+  if (threads > 1) return on(OpenMpExecutor(threads));
+#endif
+  return on(SerialExecutor{});
+}
+
 // `second` is the other operand of an operator that has two.
 template <class V, std::same_as<Tensor>... Second>
 Call call_variant(V variant, const Tensor& input, const Tensor& output, int threads,
@@ -84,10 +93,7 @@ Call call_variant(V variant, const Tensor& input, const Tensor& output, int thre
               require(shared->run(from, by..., to, workspace.bytes(), executor));
             }};
   };
-#ifdef _OPENMP
-  if (threads > 1) return on(OpenMpExecutor(threads));
-#endif
-  return on(SerialExecutor{});
+  return on_threads(threads, on);
 }
 
 }  // namespace qlane::bench

@@ -8,7 +8,8 @@ import unittest
 from pathlib import Path
 
 SMOKE = Path(__file__).parents[1] / "suites" / "smoke.jsonl"
-PEERS = ("onednn", "xnnpack", "onnxruntime")
+PEERS = {"onednn", "xnnpack", "onnxruntime"}
+LACKING = {"dynamic_quantize_lstm": {"xnnpack"}, "activation": PEERS}
 ROW = {"name": "q", "op": "quantize", "input_type": "f32", "output_type": "s8", "elements": 9}
 SMOKE_ROWS = {row["name"]: row for row in map(json.loads, SMOKE.read_text().splitlines())}
 
@@ -16,6 +17,10 @@ SMOKE_ROWS = {row["name"]: row for row in map(json.loads, SMOKE.read_text().spli
 def multiply_adds(row):
     if "elements" in row:
         return None
+    if "hidden_size" in row:
+        gates = 3 if row["op"] == "gru_step" else 4
+        steps = row.get("seq_len", 1) * row.get("directions", 1) * row["batch"]
+        return steps * gates * row["hidden_size"] * (row["input_size"] + row["hidden_size"])
     if "m" in row:
         return row.get("batch", 1) * row["m"] * row["k"] * row["n"]
     work = row["batch"] * row["in_channels"] * row["out_channels"] // row["groups"]
@@ -60,7 +65,8 @@ class CommandTest(unittest.TestCase):
         context, results = self.results("--suite", SMOKE)
         self.assertLessEqual({"peak/int8", "peak/int16", "peak/f32"}, results.keys())
         for row in SMOKE_ROWS.values():
-            for who in ("qlane", *(peer for peer in PEERS if peer in context)):
+            peers = (PEERS & context.keys()) - LACKING.get(row["op"], set())
+            for who in ("qlane", *peers):
                 work = results[f"{row['name']}/{who}"].get("multiply_adds")
                 self.assertEqual(work, multiply_adds(row), row["name"])
 
@@ -68,6 +74,12 @@ class CommandTest(unittest.TestCase):
         name = "linear_asym8sxsym8s_asym8s"
         _, results = self.results(f"--benchmark_filter=^{name}/")
         self.assertEqual(list(results), [f"{name}/small", f"{name}/large"])
+
+    def test_recurrent_variants_run_on_sound_and_on_silence(self):
+        _, results = self.results("--benchmark_filter=^(lstm|gru)_.*/(sound|silence)")
+        sound = {name.removesuffix("/sound") for name in results if name.endswith("/sound")}
+        self.assertEqual({name.split("_")[0] for name in sound}, {"lstm", "gru"})
+        self.assertLessEqual({f"{name}/silence" for name in sound}, results.keys())
 
     def test_filters(self):
         suite = self.suite(ROW, ROW | {"name": "r"})
@@ -101,6 +113,7 @@ class CommandTest(unittest.TestCase):
 
     def test_bad_suites(self):
         conv, matmul = SMOKE_ROWS["conv_nhwc_s8"], SMOKE_ROWS["matmul_s8"]
+        lstm = SMOKE_ROWS["lstm_bidirectional"]
         cases = {
             "has no rows": [""],
             "suite.jsonl:2: not JSON": [ROW, "{"],
@@ -115,6 +128,8 @@ class CommandTest(unittest.TestCase):
             '"stride_h" must be from 1 to': [conv | {"stride_h": 0}],
             '"in_w" is too small for the window': [conv | {"in_w": 2}],
             '"out_channels" makes a tensor of more': [conv | {"out_channels": 2**30}],
+            '"directions" must be from 1 to 2': [lstm | {"directions": 3}],
+            '"hidden_size" makes a tensor of more': [lstm | {"hidden_size": 2**20}],
             '"transpose_b" must be true or false': [matmul | {"transpose_b": 1}],
             '"weight_scales" must be one of': [matmul | {"weight_scales": "per_channel"}],
         }

@@ -64,6 +64,16 @@ class ReportTest(unittest.TestCase):
         self.assertIn("| a | 10 | 30 (5, 25% wrong) | 20 | - | 2.00 | 0.50 | 90% |", out)
         self.assertIn("| b | 1 | 8 | - | - | 8.00 | 8.00 | 40% |", out)
 
+    def test_a_dynamic_layer_is_held_against_the_int8_peak(self):
+        row = ROWS[0] | {"op": "dynamic_quantize_lstm", "input_type": "f32"}
+        suite = self.write("lstm.jsonl", json.dumps(row))
+        self.assertIn("| 0.50 | 90% |", self.report("--suite", suite)[1])
+
+    def test_other_interfaces_have_a_table(self):
+        out = self.report(benchmarks=[*BENCHMARKS, timed("b/qlane_native", 0.5)])[1]
+        self.assertIn("| row | qlane | cadence | native |", out)
+        self.assertIn("| a | 10 | 1 | - |\n| b | 1 | - | 0.5 |", out)
+
     def test_peak_grows_with_the_threads(self):
         self.assertIn("| 0.50 | 45% |", self.report(threads=2)[1])
 
