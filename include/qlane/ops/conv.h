@@ -14,7 +14,8 @@
 namespace qlane {
 
 // Use it as Conv or TransposedConv. In, W and Out are formats; ConvParams has the formula. The
-// input and output are dense. The members are those of Linear.
+// input and output are dense. The members are those of Linear. With dyn8 input, each image has its
+// own range.
 template <Layout kOrder, bool kTransposed, class In, class W, class Out>
 class BasicConv {
   using Plan = detail::ConvPlan<kOrder, kTransposed, In, W, Out>;
@@ -50,7 +51,8 @@ class BasicConv {
   size_t workspace_bytes(const Shape& input, size_t workers = 1) const noexcept {
     const Result<Shape> output = output_shape(input);
     if (!output || output->elements() == 0) return 0;
-    return needed_bytes({geometry(), input, *output}, workers);
+    const detail::ConvExtents extents(geometry(), input, *output);
+    return needed_bytes(extents, engine_.scratch_bytes(extents, workers), workers);
   }
 
   template <Executor E = SerialExecutor>
@@ -60,22 +62,29 @@ class BasicConv {
     QLANE_RETURN_IF_ERROR(call.check(geometry(), input, output));
     if (call.output.memory.empty()) return {};
     const detail::ConvExtents extents(geometry(), input.shape(), output.shape());
-    QLANE_RETURN_IF_ERROR(call.check_memory(workspace, needed_bytes(extents, executor.workers())));
-    QLANE_RETURN_IF_ERROR(memory_.check_untouched(call.output.memory, workspace));
-    engine_.run(memory_.aligned(), extents, call.input.data,
-                reinterpret_cast<std::byte*>(output.data()), workspace, executor);
-    return {};
+    const auto prepare = [&](size_t scratch_bytes, detail::ConvOperands& operands) {
+      QLANE_RETURN_IF_ERROR(
+          call.check_memory(workspace, needed_bytes(extents, scratch_bytes, executor.workers())));
+      QLANE_RETURN_IF_ERROR(memory_.check_untouched(call.output.memory, workspace));
+      operands = {call.input.data, reinterpret_cast<std::byte*>(output.data()), workspace};
+      input_stage_.run(geometry(), extents, operands, executor);
+      return Status{};
+    };
+    return engine_.run(memory_.aligned(), extents, executor, prepare);
   }
 
   Target target() const noexcept { return target_; }
 
  private:
-  explicit BasicConv(const Plan& plan) noexcept : engine_(plan.engine), target_(plan.target) {}
+  explicit BasicConv(const Plan& plan) noexcept
+      : engine_(plan.engine), target_(plan.target), input_stage_(plan.input_stage) {}
 
   const detail::ConvGeometry& geometry() const noexcept { return engine_.layer.geometry; }
 
-  size_t needed_bytes(const detail::ConvExtents& extents, size_t workers) const noexcept {
-    return detail::workspace_for(engine_.scratch_bytes(extents, workers), workers);
+  size_t needed_bytes(const detail::ConvExtents& extents, size_t scratch_bytes,
+                      size_t workers) const noexcept {
+    return input_stage_.workspace_bytes(geometry(), extents) +
+           detail::workspace_for(scratch_bytes, workers);
   }
 
   // Returns the packed size.
@@ -105,6 +114,7 @@ class BasicConv {
   detail::ConvEngine engine_;
   detail::PackedMemory memory_;
   Target target_;
+  typename Plan::InputStage input_stage_;
 };
 
 template <Layout kLayout, class In, class W, class Out>
@@ -120,6 +130,11 @@ template <Layout kLayout, bool kTransposed, class In, class W, class Out>
 struct PlainConv {
   using Plan = ConvPlan<kLayout, kTransposed, In, W, Out>;
 
+  static size_t needed_bytes(const Plan& plan, const ConvExtents& extents) noexcept {
+    return plan.input_stage.workspace_bytes(plan.engine.layer.geometry, extents) +
+           workspace_for(plan.engine.plain_scratch_bytes(extents), 1);
+  }
+
   static size_t workspace_bytes(const ConvParams<W, Out>& params, const Shape& input,
                                 LateBias late) noexcept {
     Plan plan;
@@ -127,7 +142,7 @@ struct PlainConv {
     const ConvGeometry& geometry = plan.engine.layer.geometry;
     const Result<Shape> output = conv_output_shape(geometry, input);
     if (!output || output->elements() == 0) return 0;
-    return workspace_for(plan.engine.plain_scratch_bytes({geometry, input, *output}), 1);
+    return needed_bytes(plan, {geometry, input, *output});
   }
 
   static Status run(const ConvParams<W, Out>& params, const View<const StorageOf<In>>& input,
@@ -142,14 +157,16 @@ struct PlainConv {
     QLANE_RETURN_IF_ERROR(call.check(geometry, input, output));
     if (call.output.memory.empty()) return {};
     const ConvExtents extents(geometry, input.shape(), output.shape());
-    QLANE_RETURN_IF_ERROR(
-        call.check_memory(workspace, workspace_for(plan.engine.plain_scratch_bytes(extents), 1)));
+    QLANE_RETURN_IF_ERROR(call.check_memory(workspace, needed_bytes(plan, extents)));
     for (const auto read : {weights.memory, params.bias.bytes(), params.weight_scales.bytes(),
                             params.weight_zero_points.bytes()}) {
       QLANE_RETURN_IF_ERROR(check_separate(read, call.output.memory, workspace));
     }
-    plan.engine.run_plain(conv_weights(geometry, weights), plan.columns, extents, call.input.data,
-                          reinterpret_cast<std::byte*>(output.data()), align_up(workspace.data()));
+    ConvOperands operands = {call.input.data, reinterpret_cast<std::byte*>(output.data()),
+                             workspace};
+    SerialExecutor executor;
+    plan.input_stage.run(geometry, extents, operands, executor);
+    plan.engine.run_plain(conv_weights(geometry, weights), plan.columns, extents, operands);
     return {};
   }
 };

@@ -8,6 +8,7 @@
 #include "qlane/core/elements.h"
 #include "qlane/core/memory.h"
 #include "qlane/kernels/layout/transpose.h"
+#include "qlane/ops/conv/layer.h"
 #include "qlane/ops/conv/tiling.h"
 
 namespace qlane::detail {
@@ -34,19 +35,16 @@ struct BandScratch {
 
 class BandFeeder {
  public:
-  // `transpose` is null for channels last.
-  BandFeeder(const GemmKernel& kernel, TransposeKernel transpose, const Tiling& tiling,
-             size_t channels, int32_t zero_point, const std::byte* input, const BandScratch& parts,
-             std::byte* scratch) noexcept
-      : kernel_(kernel),
-        transpose_(transpose),
+  BandFeeder(const ConvLayer& layer, const Tiling& tiling, size_t channels,
+             const ConvOperands& operands, const BandScratch& parts, std::byte* scratch) noexcept
+      : kernel_(layer.kernel),
+        transpose_(layer.transpose_input),
         tiling_(tiling),
         channels_(channels),
-        input_(input),
+        operands_(operands),
         parts_(parts),
         scratch_(scratch) {
-    fill_elements(scratch + parts.padding, BandScratch::kPaddingTerms, kernel.input_bytes,
-                  zero_point);
+    set_padding(layer.input_zero_point);
   }
 
   void feed(const Tile& tile) noexcept {
@@ -63,13 +61,20 @@ class BandFeeder {
                     axis.input_stride;
     }
     for (size_t n = 0; n < tile.count[0]; ++n) {
-      image_ = input_ + tiling_.input_offset + (tile.first[0] + n) * tiling_.axes[0].input_stride;
+      if (operands_.images != nullptr) set_padding(operands_.images[tile.first[0] + n].zero_point);
+      image_ = operands_.input + tiling_.input_offset +
+               (tile.first[0] + n) * tiling_.axes[0].input_stride;
       staged_ = {0, 0};
       feed_axis<1>(tile, true, 0, band + n * tiling_.axes[0].band_stride);
     }
   }
 
  private:
+  void set_padding(int32_t zero_point) const noexcept {
+    fill_elements(scratch_ + parts_.padding, BandScratch::kPaddingTerms, kernel_.input_bytes,
+                  zero_point);
+  }
+
   static int64_t start_of(const TileAxis& axis, size_t output) noexcept {
     return static_cast<int64_t>(output * axis.stride) - axis.pad;
   }
@@ -152,7 +157,7 @@ class BandFeeder {
   TransposeKernel transpose_;
   const Tiling& tiling_;
   size_t channels_;
-  const std::byte* input_;
+  const ConvOperands& operands_;
   const BandScratch& parts_;
   std::byte* scratch_;
   const std::byte* image_ = nullptr;

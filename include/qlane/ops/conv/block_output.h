@@ -7,8 +7,8 @@
 #include "qlane/core/conv_params.h"
 #include "qlane/core/elements.h"
 #include "qlane/core/memory.h"
-
 #include "qlane/kernels/layout/transpose.h"
+#include "qlane/ops/conv/image_rescaler.h"
 #include "qlane/ops/gemm/block.h"
 #include "qlane/ops/parallel.h"
 
@@ -22,32 +22,39 @@ struct OutputRun {
 
 struct OutputScratch {
   // At most `columns` of the `channels` are finished at a time.
-  OutputScratch(const GemmKernel& kernel, Layout layout, size_t rows, size_t columns,
+  OutputScratch(const ConvLayer& layer, const ConvExtents& extents, size_t rows, size_t columns,
                 size_t channels, Carver& carver) noexcept
       : runs(carver.take(rows * sizeof(OutputRun))),
-        staged_columns(min_of(channels, max_of(columns, kCacheLine / kernel.output_bytes))),
-        staged(carver.take(
-            layout == Layout::kChannelsLast ? 0 : rows * staged_columns * kernel.output_bytes)) {}
+        staged_columns(min_of(channels, max_of(columns, kCacheLine / layer.kernel.output_bytes))),
+        staged(carver.take(layer.transpose_output == nullptr
+                               ? 0
+                               : rows * staged_columns * layer.kernel.output_bytes)),
+        rescaler(layer, extents, rows, carver) {}
 
   size_t runs;
   size_t staged_columns;
   size_t staged;  // finished rows, to be transposed
+  RescalerScratch rescaler;
 };
 
 class BlockOutput {
  public:
-  // `transpose` is null for channels last.
-  BlockOutput(const GemmKernel& kernel, TransposeKernel transpose, size_t pixel_stride,
+  BlockOutput(const ConvLayer& layer, const ConvOperands& operands, size_t pixel_stride,
               size_t channel_stride, const OutputScratch& parts, std::byte* scratch) noexcept
-      : kernel_(kernel),
-        transpose_(transpose),
+      : kernel_(layer.kernel),
+        transpose_(layer.transpose_output),
+        dynamic_(layer.dynamic()),
+        rescaler_(layer, operands, parts.rescaler, scratch),
         pixel_stride_(pixel_stride),
         channel_stride_(channel_stride),
         runs_(part_at<OutputRun>(scratch, parts.runs)),
         staged_(scratch + parts.staged),
-        staged_stride_(parts.staged_columns * kernel.output_bytes) {}
+        staged_stride_(parts.staged_columns * kernel_.output_bytes) {}
+
+  const int64_t* zero_terms() const noexcept { return rescaler_.zero_terms(); }
 
   void add_pixels(std::byte* output, size_t pixels) noexcept {
+    if (dynamic_) rescaler_.add_pixels(output, pixels, pixel_stride_);
     if (run_count_ != 0) {
       OutputRun& last = runs_[run_count_ - 1];
       if (output - last.output == static_cast<ptrdiff_t>(last.pixels * pixel_stride_)) {
@@ -58,14 +65,14 @@ class BlockOutput {
     runs_[run_count_++] = {output, pixels};
   }
 
-  // Channels come in order, without gaps.
-  void finish(size_t channel, FinishArgs& sums) noexcept {
+  // Channels come in order, without gaps. Only a dynamic layer reads `column_sums`.
+  void finish(size_t channel, FinishArgs& sums, const int32_t* column_sums) noexcept {
     if (transpose_ == nullptr) {
       sums.output_stride = pixel_stride_;
-      for (size_t run = 0; run < run_count_; ++run) {
+      for (size_t run = 0, row = 0; run < run_count_; ++run, row += sums.rows) {
         sums.rows = runs_[run].pixels;
         sums.output = runs_[run].output + channel * channel_stride_;
-        finish_block(kernel_, sums);
+        finish_rows(sums, row, column_sums);
         sums.sums += sums.rows * sums.sums_stride;
       }
       return;
@@ -74,16 +81,21 @@ class BlockOutput {
     if (pending_.size() == 0) pending_ = {channel, channel};
     sums.output = staged_ + pending_.size() * kernel_.output_bytes;
     sums.output_stride = staged_stride_;
-    finish_block(kernel_, sums);
+    finish_rows(sums, 0, column_sums);
     pending_.end += sums.columns;
   }
 
   void end_block() noexcept {
     flush();
     run_count_ = 0;
+    rescaler_.end_block();
   }
 
  private:
+  void finish_rows(const FinishArgs& sums, size_t first_row,
+                   const int32_t* column_sums) const noexcept {
+    dynamic_ ? rescaler_.finish(sums, first_row, column_sums) : finish_block(kernel_, sums);
+  }
   void flush() noexcept {
     const std::byte* from = staged_;
     for (size_t run = 0; run < run_count_ && pending_.size() != 0; ++run) {
@@ -113,7 +125,9 @@ class BlockOutput {
   }
 
   const GemmKernel& kernel_;
-  TransposeKernel transpose_;
+  TransposeKernel transpose_;  // null for channels last
+  bool dynamic_;
+  ImageRescaler rescaler_;
   size_t pixel_stride_;
   size_t channel_stride_;
   OutputRun* runs_;

@@ -4,10 +4,12 @@
 
 #include <bit>
 #include <cstddef>
-#include <span>
+#include <cstdint>
+#include <utility>
 
 #include "qlane/core/executor.h"
 #include "qlane/ops/conv/piece_product.h"
+#include "qlane/ops/conv/simple_products.h"
 #include "qlane/ops/conv/winograd_product.h"
 #include "qlane/ops/depthwise/engine.h"
 #include "qlane/ops/gemm/vector.h"
@@ -15,22 +17,20 @@
 
 namespace qlane::detail {
 
-struct ConvEngine {
-  ConvLayer layer;
-  DepthwiseConv depthwise;
-  bool is_depthwise = false;
+enum class ConvStrategy : uint8_t {
+  kPieces,
+  kDepthwise,
   // Only for weights that are packed once: transforming them takes longer than it saves one call.
-  WinogradKernel winograd = {};
-  // A pointwise layer on images of one pixel, as in squeeze-and-excitation, is a linear layer.
-  VectorProduct pointwise = {};
+  kWinograd,
+};
 
-  bool is_winograd() const noexcept { return winograd.set_columns != 0; }
-
+class ConvEngine {
+ public:
   // With weights that are packed once.
 
   size_t packed_bytes() const noexcept {
-    if (is_depthwise) return round_up(depthwise.packed_bytes(), kCacheLine);
-    if (is_winograd()) return WinogradWeights(layer, winograd).bytes;
+    if (strategy == ConvStrategy::kDepthwise) return depthwise.packed_bytes();
+    if (strategy == ConvStrategy::kWinograd) return WinogradWeights(layer, winograd).bytes;
     size_t bytes = 0;
     for_each_piece(false, [&](const ConvPiece& /*piece*/, const PieceLayout& layout) {
       bytes = min_of(bytes + layout.bytes(), kMaxBytes + 1);
@@ -40,27 +40,28 @@ struct ConvEngine {
 
   template <class W>
   void pack(const ConvWeights& weights, const ColumnParams& params, std::byte* packed) noexcept {
-    if (is_depthwise) return depthwise.pack(weights, params, packed);
+    if (strategy == ConvStrategy::kDepthwise) return depthwise.pack(weights, params, packed);
     if constexpr (sizeof(W) == 1) {
-      if (is_winograd())
+      if (strategy == ConvStrategy::kWinograd) {
+        for_each_winograd_piece(layer.geometry, [&](const ConvPiece& /*piece*/) { ++pieces_; });
         return WinogradWeights(layer, winograd).pack<W>(layer, weights, params, packed);
+      }
     }
     for_each_piece(false, [&](const ConvPiece& piece, const PieceLayout& layout) {
       PiecePacker(layer.kernel, layer.geometry, piece, layout, weights, params).pack(packed);
-      if (is_pointwise()) {
+      if (is_pointwise() && !layer.dynamic()) {
         const size_t fed_bytes =
             layer.geometry.inputs() * layer.kernel.fed_bytes + layer.kernel.fed_slack();
-        pointwise = {
+        pointwise_ = {
             {layer.kernel, layout.part, layer.range}, packed, round_up(fed_bytes, kCacheLine)};
       }
       packed += layout.bytes();
+      ++pieces_;
     });
   }
 
   // For each worker.
   size_t scratch_bytes(const ConvExtents& extents, size_t workers) const noexcept {
-    if (is_depthwise) return depthwise.scratch_bytes(extents);
-    if (is_linear(extents, workers)) return pointwise.scratch_bytes();
     size_t bytes = 0;
     for_each_product(extents, workers, [&](const auto& product, size_t /*packed_offset*/) {
       bytes = max_of(bytes, product.scratch_bytes());
@@ -68,36 +69,33 @@ struct ConvEngine {
     return bytes;
   }
 
-  template <class E>
-  void run(const std::byte* packed, const ConvExtents& extents, const std::byte* input,
-           std::byte* output, std::span<std::byte> workspace, E& executor) const noexcept {
-    if (is_depthwise) {
-      return run_tasks(executor, task_count(depthwise.work(extents), executor.workers()), workspace,
-                       depthwise.scratch_bytes(extents),
-                       [&](size_t task, size_t tasks, std::byte* scratch) {
-                         depthwise.run(extents, input, output, task, tasks, scratch);
-                       });
-    }
-    if (is_linear(extents, executor.workers())) {
-      return pointwise.run(
-          {.data = input,
-           .count = extents.batch,
-           .stride = layer.geometry.inputs() * layer.kernel.input_bytes},
-          {.data = output, .stride = layer.geometry.outputs() * layer.kernel.output_bytes},
-          align_up(workspace.data()));
-    }
+  // Before it writes anything, it calls prepare(scratch_bytes(), operands), which fills in the
+  // operands or refuses the call. So a layer of one piece is planned only once.
+  template <class E, class Prepare>
+  Status run(const std::byte* packed, const ConvExtents& extents, E& executor,
+             const Prepare& prepare) const noexcept {
+    const size_t most = pieces_ > 1 ? scratch_bytes(extents, executor.workers()) : 0;
+    ConvOperands operands;
+    Status status;
+    bool first = true;
     for_each_product(extents, executor.workers(), [&](const auto& product, size_t packed_offset) {
-      run_tasks(executor, product.tasks(), workspace, product.scratch_bytes(),
+      if (std::exchange(first, false))
+        status = prepare(max_of(most, product.scratch_bytes()), operands);
+      if (!status) return;
+      run_tasks(executor, product.tasks(), operands.workspace, product.scratch_bytes(),
                 [&](size_t task, size_t /*tasks*/, std::byte* scratch) {
-                  product.run(packed + packed_offset, input, output, task, scratch);
+                  product.run(packed + packed_offset, operands, task, scratch);
                 });
     });
+    return status;
   }
 
   // With plain weights, which are packed into the workspace a slice at a time.
 
   size_t plain_scratch_bytes(const ConvExtents& extents) const noexcept {
-    if (is_depthwise) return packed_bytes() + depthwise.scratch_bytes(extents);
+    if (strategy == ConvStrategy::kDepthwise) {
+      return packed_bytes() + DepthwiseProduct(depthwise, extents, 1).scratch_bytes();
+    }
     size_t bytes = 0;
     for_each_piece(true, [&](const ConvPiece& piece, const PieceLayout& layout) {
       bytes = max_of(
@@ -107,17 +105,24 @@ struct ConvEngine {
   }
 
   void run_plain(const ConvWeights& weights, const ColumnParams& params, const ConvExtents& extents,
-                 const std::byte* input, std::byte* output, std::byte* scratch) noexcept {
-    if (is_depthwise) {
-      depthwise.pack(weights, params, scratch);
-      return depthwise.run(extents, input, output, 0, 1, scratch + packed_bytes());
+                 const ConvOperands& operands) noexcept {
+    std::byte* packed = align_up(operands.workspace.data());
+    if (strategy == ConvStrategy::kDepthwise) {
+      depthwise.pack(weights, params, packed);
+      return DepthwiseProduct(depthwise, extents, 1)
+          .run(packed, operands, 0, packed + packed_bytes());
     }
     for_each_piece(true, [&](const ConvPiece& piece, const PieceLayout& layout) {
-      PiecePacker(layer.kernel, layer.geometry, piece, layout, weights, params).pack(scratch);
+      PiecePacker(layer.kernel, layer.geometry, piece, layout, weights, params).pack(packed);
       PieceProduct(layer, piece, layout, extents, 1)
-          .run(scratch, input, output, 0, scratch + layout.bytes());
+          .run(packed, operands, 0, packed + layout.bytes());
     });
   }
+
+  ConvLayer layer;
+  ConvStrategy strategy = ConvStrategy::kPieces;
+  DepthwiseConv depthwise;  // each of these two is for its own strategy
+  WinogradKernel winograd = {};
 
  private:
   bool is_pointwise() const noexcept {
@@ -127,17 +132,20 @@ struct ConvEngine {
                0;
   }
 
-  bool is_linear(const ConvExtents& extents, size_t workers) const noexcept {
-    return extents.input_pixels() == 1 && extents.output_pixels() == 1 &&
-           pointwise.takes(extents.batch, workers);
-  }
-  // Calls f(product, the offset of its packed weights).
+  // Calls f(product, the offset of its packed weights). Every product has tasks(), scratch_bytes()
+  // and run().
   template <class F>
   void for_each_product(const ConvExtents& extents, size_t workers, const F& f) const noexcept {
-    if (is_winograd()) {
+    if (strategy == ConvStrategy::kDepthwise)
+      return f(DepthwiseProduct(depthwise, extents, workers), 0);
+    if (strategy == ConvStrategy::kWinograd) {
       return for_each_winograd_piece(layer.geometry, [&](const ConvPiece& piece) {
         f(WinogradProduct(layer, winograd, piece, extents, workers), 0);
       });
+    }
+    if (extents.input_pixels() == 1 && extents.output_pixels() == 1 &&
+        pointwise_.takes(extents.batch, workers)) {
+      return f(OnePixelProduct{layer, pointwise_, extents.batch}, 0);
     }
     size_t offset = 0;
     for_each_piece(false, [&](const ConvPiece& piece, const PieceLayout& layout) {
@@ -145,6 +153,7 @@ struct ConvEngine {
       offset += layout.bytes();
     });
   }
+
   template <class F>
   void for_each_piece(bool sliced, const F& f) const noexcept {
     const ConvGeometry& geometry = layer.geometry;
@@ -176,6 +185,8 @@ struct ConvEngine {
       }
     });
   }
+  VectorProduct pointwise_;
+  size_t pieces_ = 0;
 };
 
 }  // namespace qlane::detail

@@ -36,15 +36,14 @@ class PieceProduct {
         band_(layer.kernel, tiling_, layout.inputs, layer.geometry.layout, extents.input_pixels(),
               carver_),
         block_(gemm_, block_rows_, carver_),
-        output_(layer.kernel, layer.geometry.layout, block_rows_,
-                min_of(gemm_.column_step(0), layout.part.columns),
+        output_(layer, extents, block_rows_, min_of(gemm_.column_step(0), layout.part.columns),
                 layout.parts * layout.part.columns, carver_),
         segments_(carver_.take(layout.part.segments.count * sizeof(size_t))) {}
 
   size_t tasks() const noexcept { return split_.tasks; }
   size_t scratch_bytes() const noexcept { return carver_.used(); }
 
-  void run(const std::byte* packed, const std::byte* input, std::byte* output, size_t task,
+  void run(const std::byte* packed, const ConvOperands& operands, size_t task,
            std::byte* scratch) const noexcept {
     if (tiling_.empty()) return;
     const GemmKernel& kernel = layer_.kernel;
@@ -56,9 +55,8 @@ class PieceProduct {
       channels.columns = split_.channels(layout_.part.columns, kGroupPanels * kernel.lanes, task);
     }
     tiling_.write_segments(layout_, part_at<size_t>(scratch, segments_));
-    BandFeeder feeder(kernel, layer_.transpose_input, tiling_, layout_.inputs,
-                      layer_.input_zero_point, input, band_, scratch);
-    BlockOutput writer(kernel, layer_.transpose_output, tiling_.axes[kWidthAxis].output_stride,
+    BandFeeder feeder(layer_, tiling_, layout_.inputs, operands, band_, scratch);
+    BlockOutput writer(layer_, operands, tiling_.axes[kWidthAxis].output_stride,
                        tiling_.output_channel_stride, output_, scratch);
     for (size_t index = tiles.begin; index < tiles.end; ++index) {
       TileWalk walk(tiling_, index);
@@ -69,7 +67,7 @@ class PieceProduct {
         walk.take(rows, scratch + band_.band,
                   part_at<const std::byte*>(scratch, block_.row_pointers),
                   [&](const TileWalk::Run& run) {
-                    writer.add_pixels(output + run.output_offset, run.pixels);
+                    writer.add_pixels(operands.output + run.output_offset, run.pixels);
                   });
         multiply(rows, packed, channels, writer, scratch);
       }
@@ -93,10 +91,12 @@ class PieceProduct {
                            .skip = part * bundle_bytes,
                            .bundle_panels = layout_.bundle_panels,
                            .bundle_bytes = bundle_bytes};
-      BlockProduct(gemm_, block, block_, scratch)
-          .for_each_step(channels.columns, [&](size_t column, FinishArgs& sums) {
-            writer.finish(part * layout_.part.columns + column, sums);
-          });
+      BlockProduct product(gemm_, block, block_, scratch);
+      product.set_row_zero_terms(writer.zero_terms());
+      product.for_each_step(channels.columns, [&](size_t column, FinishArgs& sums) {
+        writer.finish(part * layout_.part.columns + column, sums,
+                      part_at<int32_t>(block.packed, layout_.part.column_sums) + column);
+      });
     }
     writer.end_block();
   }

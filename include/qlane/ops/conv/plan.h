@@ -3,12 +3,14 @@
 
 #include <cstddef>
 #include <span>
+#include <type_traits>
 
 #include "qlane/core/conv_params.h"
 #include "qlane/core/strided.h"
 #include "qlane/dispatch/find.h"
 #include "qlane/ops/conv/engine.h"
-#include "qlane/ops/gemm/formats.h"
+#include "qlane/ops/conv/input_stage.h"
+#include "qlane/ops/gemm/layer.h"
 #include "qlane/shape/conv.h"
 
 namespace qlane::detail {
@@ -31,7 +33,10 @@ inline ConvWeights conv_weights(const ConvGeometry& geometry, const Strided& ten
 
 template <Layout kLayout, bool kTransposed, class In, class W, class Out>
 struct ConvPlan {
-  using Formats = ProductFormats<In, W, Out>;
+  static constexpr bool kDynamic = LayerPlan<In, W, Out>::kDynamic;
+  using Formats = typename LayerPlan<In, W, Out>::Formats;
+  using Input = typename Formats::Input;  // what the engine reads
+  using InputStage = std::conditional_t<kDynamic, QuantizedImages, InputAsGiven>;
 
   // Everything that does not need the weights' values or strides.
   [[gnu::cold]] Status make(const ConvParams<W, Out>& params, LateBias late = {}) noexcept {
@@ -39,6 +44,7 @@ struct ConvPlan {
     const Result<ConvGeometry> geometry =
         conv_geometry(kLayout, kTransposed, params.weights.shape(), params.window, params.groups);
     QLANE_RETURN_IF_ERROR(geometry.status());
+    if constexpr (kDynamic) QLANE_RETURN_IF_ERROR(check_dynamic_layer(params.input, params.bias));
     const Result<ColumnParams> checked = Formats::column_params(params, geometry->outputs(), late);
     QLANE_RETURN_IF_ERROR(checked.status());
     columns = *checked;
@@ -47,12 +53,12 @@ struct ConvPlan {
 
     ConvLayer& layer = engine.layer;
     layer.kernel = find_kernel<typename Formats::Key>(target);
-    const Result<WeightFeatures> features = check_sums<StorageOf<In>, StorageOf<W>>(
+    const Result<WeightFeatures> features = check_sums<Input, StorageOf<W>>(
         "weights", layer.kernel, columns,
         geometry->taps() * max_of<size_t>(geometry->group_inputs, 1));
     QLANE_RETURN_IF_ERROR(features.status());
     if constexpr (kLayout == Layout::kChannelsFirst) {
-      layer.transpose_input = find_kernel<TransposeFor<sizeof(StorageOf<In>)>>(target);
+      layer.transpose_input = find_kernel<TransposeFor<sizeof(Input)>>(target);
       layer.transpose_output = find_kernel<TransposeFor<sizeof(StorageOf<Out>)>>(target);
     }
     layer.geometry = *geometry;
@@ -60,27 +66,27 @@ struct ConvPlan {
     layer.input_zero_point = params.input.zero_point;
     layer.range = output_range(params.clamp, params.output.zero_point);
     layer.late_factor = columns.late_factor();
-    if constexpr (!kTransposed) {
-      engine.is_depthwise =
-          geometry->group_inputs == 1 && geometry->groups > 1 && geometry->outputs() != 0 &&
-          engine.depthwise.template plan<StorageOf<In>, StorageOf<W>, typename Formats::Output>(
-              target, *geometry, columns, features->wide, layer.range);
+    if constexpr (kDynamic) {
+      QLANE_RETURN_IF_ERROR(make_dynamic());
+    } else if constexpr (!kTransposed) {
+      consider_depthwise();
     }
     return {};
   }
 
   // For weights that are packed once, after make().
   void consider_winograd() noexcept {
-    if constexpr (!kTransposed && sizeof(StorageOf<In>) + sizeof(StorageOf<W>) == 2) {
+    if constexpr (!kTransposed && sizeof(Input) + sizeof(StorageOf<W>) == 2) {
       const ConvGeometry& geometry = engine.layer.geometry;
-      const WinogradKernel kernel = find_kernel<WinogradFor<StorageOf<In>>>(target);
+      const WinogradKernel kernel = find_kernel<WinogradFor<Input>>(target);
       // The kernel multiplies the input as it is stored, and adds the bias afterwards.
       const ColumnParams stored = {.weight_zero_points = columns.weight_zero_points};
       int64_t bound = 0;
       if (suits_winograd(geometry, kernel) && !engine.layer.features.wide &&
-          bound_sums(stored, kRangeOf<StorageOf<In>>, kRangeOf<StorageOf<W>>,
+          bound_sums(stored, kRangeOf<Input>, kRangeOf<StorageOf<W>>,
                      geometry.taps() * geometry.group_inputs, bound) &&
           bound <= kWinogradSumBound) {
+        engine.strategy = ConvStrategy::kWinograd;
         engine.winograd = kernel;
       }
     }
@@ -89,6 +95,30 @@ struct ConvPlan {
   ConvEngine engine;
   ColumnParams columns;
   Target target = Target::kBest;
+  InputStage input_stage;
+
+ private:
+  Status make_dynamic() noexcept {
+    ConvLayer& layer = engine.layer;
+    // A zero point multiplies the sum of a channel's weights, which is kept in int32.
+    if (layer.geometry.taps() * layer.geometry.group_inputs > kMaxTerms / 2) {
+      return {Code::kTooLarge, "weights", "a sum has more than 2^23 terms"};
+    }
+    layer.features.row_zero_points = true;
+    layer.rescale = find_kernel<DynamicFor<Input>>(target).rescale;
+    input_stage.quantizer = DynamicQuantizer::find<Input>(target);
+    return {};
+  }
+
+  void consider_depthwise() noexcept {
+    const ConvLayer& layer = engine.layer;
+    const ConvGeometry& geometry = layer.geometry;
+    if (geometry.group_inputs == 1 && geometry.groups > 1 && geometry.outputs() != 0 &&
+        engine.depthwise.template plan<Input, StorageOf<W>, typename Formats::Output>(
+            target, geometry, columns, layer.features.wide, layer.range)) {
+      engine.strategy = ConvStrategy::kDepthwise;
+    }
+  }
 };
 
 // The tensors of one call.

@@ -3,7 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
+#include "qlane/core/quantization.h"
 #include "qlane/core/shape.h"
 #include "qlane/shape/conv.h"
 
@@ -38,6 +40,14 @@ struct ConvExtents {
   size_t batch;
   size_t input[kMaxSpatialAxes] = {1, 1, 1};
   size_t output[kMaxSpatialAxes] = {1, 1, 1};
+};
+
+// The memory of one call.
+struct ConvOperands {
+  const std::byte* input = nullptr;
+  std::byte* output = nullptr;
+  std::span<std::byte> workspace = {};
+  const Quantization* images = nullptr;  // of each image, in a dynamic layer
 };
 
 }  // namespace qlane::detail

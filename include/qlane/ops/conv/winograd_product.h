@@ -57,8 +57,7 @@ class WinogradProduct {
         product_stride_(squares_ * group_ + max_of(kCacheLine / 4, layer.kernel.lanes)),
         band_(layer.kernel, tiling_, channels_, layer.geometry.layout, extents.input_pixels(),
               carver_),
-        output_(layer.kernel, layer.geometry.layout, 4 * squares_, group_,
-                layer.geometry.group_outputs, carver_),
+        output_(layer, extents, 4 * squares_, group_, layer.geometry.group_outputs, carver_),
         pointers_(carver_.take(2 * squares_ * sizeof(std::byte*))),
         sum_rows_(carver_.take(4 * squares_ * sizeof(uint16_t))),
         transformed_(carver_.take(kWinogradPositions * position_stride_)),
@@ -78,15 +77,14 @@ class WinogradProduct {
   size_t tasks() const noexcept { return split_.tasks; }
   size_t scratch_bytes() const noexcept { return carver_.used(); }
 
-  void run(const std::byte* packed, const std::byte* input, std::byte* output, size_t task,
+  void run(const std::byte* packed, const ConvOperands& operands, size_t task,
            std::byte* scratch) const noexcept {
     if (tiling_.empty()) return;
     const Interval tiles = split_.tiles(tiling_.tiles(), task);
     const Interval columns = split_.channels(layer_.geometry.group_outputs, group_, task);
-    BandFeeder feeder(layer_.kernel, layer_.transpose_input, tiling_, channels_,
-                      layer_.input_zero_point, input, band_, scratch);
-    BlockOutput writer(layer_.kernel, layer_.transpose_output, output_steps_[1],
-                       tiling_.output_channel_stride, output_, scratch);
+    BandFeeder feeder(layer_, tiling_, channels_, operands, band_, scratch);
+    BlockOutput writer(layer_, operands, output_steps_[1], tiling_.output_channel_stride, output_,
+                       scratch);
     WinogradBlock block = make_block(scratch);
     for (size_t index = tiles.begin; index < tiles.end; ++index) {
       TileWalk walk(tiling_, index);
@@ -94,12 +92,12 @@ class WinogradProduct {
       const size_t step = even_step(walk.left(), squares_, layer_.kernel.tile_rows);
       while (walk.left() != 0) {
         block.squares = min_of(step, walk.left());
-        const size_t rows = take_squares(walk, block.squares, output, writer, scratch);
+        const size_t rows = take_squares(walk, block.squares, operands.output, writer, scratch);
         kernel_.transform(block);
         for (size_t column = columns.begin; column < columns.end; column += group_) {
           FinishArgs sums =
               multiply(block, packed, column, min_of(group_, columns.end - column), rows);
-          writer.finish(column, sums);
+          writer.finish(column, sums, part_at<int32_t>(packed, weights_.column_sums) + column);
         }
         writer.end_block();
       }

@@ -41,6 +41,7 @@ struct WinogradWeights {
     starts = carver.take(columns * 4);
     factors = carver.take(columns * 4);
     offsets = carver.take(layer.features.offsets ? columns * 4 : 0);
+    column_sums = carver.take(layer.dynamic() ? columns * 4 : 0);
     bytes = carver.used();
   }
 
@@ -68,6 +69,7 @@ struct WinogradWeights {
       for (size_t i = 0; i < kColumns && first + i < outputs; ++i) {
         part_at<int32_t>(packed, starts)[first + i] = static_cast<int32_t>(
             params.integer_bias(first + i) - int64_t{params.input_zero_point} * sums[i]);
+        if (layer.dynamic()) part_at<int32_t>(packed, column_sums)[first + i] = sums[i];
         if (layer.features.offsets)
           part_at<float>(packed, offsets)[first + i] = params.offset(first + i);
       }
@@ -81,6 +83,7 @@ struct WinogradWeights {
   size_t starts;
   size_t factors;
   size_t offsets;
+  size_t column_sums;
   size_t bytes;
 
  private:
