@@ -15,8 +15,10 @@ QLANE_INSTANTIATE_KERNEL(DepthwiseFor<int8_t, int8_t, int8_t>)
 QLANE_INSTANTIATE_KERNEL(DepthwiseFor<int8_t, uint8_t, RawSum>)
 QLANE_INSTANTIATE_KERNEL(DepthwiseFor<int8_t, uint8_t, int8_t>)
 QLANE_INSTANTIATE_KERNEL(DepthwiseFor<uint8_t, int8_t, RawSum>)
+QLANE_INSTANTIATE_KERNEL(DepthwiseFor<uint8_t, int8_t, float>)
 QLANE_INSTANTIATE_KERNEL(DepthwiseFor<uint8_t, int8_t, uint8_t>)
 QLANE_INSTANTIATE_KERNEL(DepthwiseFor<uint8_t, uint8_t, RawSum>)
+QLANE_INSTANTIATE_KERNEL(DepthwiseFor<uint8_t, uint8_t, float>)
 QLANE_INSTANTIATE_KERNEL(DepthwiseFor<uint8_t, uint8_t, uint8_t>)
 
 }  // namespace qlane::detail

@@ -17,7 +17,10 @@
 #include "qlane/variants/conv2d_nchw_asym8uxsym8s_asym8u.h"
 #include "qlane/variants/conv2d_nchw_asym8uxsym8s_s32.h"
 #include "qlane/variants/conv2d_nchw_asym8uxsym8u_asym8u.h"
+#include "qlane/variants/conv2d_nchw_dyn8xasym8u_f32.h"
+#include "qlane/variants/conv2d_nchw_dyn8xsym8s_f32.h"
 #include "qlane/variants/conv2d_nchw_f32xf32_f32.h"
+#include "qlane/variants/conv2d_nchw_f32xsym8s_f32.h"
 #include "qlane/variants/conv2d_nchw_sym16sxsym8s_sym16s.h"
 #include "qlane/variants/conv2d_nhwc_asym16sxasym16s_asym16s.h"
 #include "qlane/variants/conv2d_nhwc_asym32sxasym8s_asym32s.h"
@@ -27,13 +30,18 @@
 #include "qlane/variants/conv2d_nhwc_asym8uxsym8s_asym8u.h"
 #include "qlane/variants/conv2d_nhwc_asym8uxsym8s_s32.h"
 #include "qlane/variants/conv2d_nhwc_asym8uxsym8u_asym8u.h"
+#include "qlane/variants/conv2d_nhwc_dyn8xsym8s_f32.h"
+#include "qlane/variants/conv2d_nhwc_f32xasym8u_f32.h"
 #include "qlane/variants/conv2d_nhwc_f32xf32_f32.h"
+#include "qlane/variants/conv2d_nhwc_f32xsym8s_f32.h"
 #include "qlane/variants/conv2d_nhwc_sym16sxsym8s_sym16s.h"
 #include "qlane/variants/dequantize_asym16s_f32.h"
 #include "qlane/variants/dequantize_asym16u_f32.h"
 #include "qlane/variants/dequantize_asym32s_f32.h"
 #include "qlane/variants/dequantize_asym8s_f32.h"
 #include "qlane/variants/dequantize_asym8u_f32.h"
+#include "qlane/variants/dynamic_quantize_f32_asym8s.h"
+#include "qlane/variants/dynamic_quantize_f32_asym8u.h"
 #include "qlane/variants/gru_asym8sxsym8s_asym8s.h"
 #include "qlane/variants/gru_asym8uxsym8s_asym8u.h"
 #include "qlane/variants/gru_dyn8xsym8s_f32.h"
@@ -52,7 +60,11 @@
 #include "qlane/variants/linear_asym8uxsym8s_asym8u.h"
 #include "qlane/variants/linear_asym8uxsym8s_f32.h"
 #include "qlane/variants/linear_asym8uxsym8s_s32.h"
+#include "qlane/variants/linear_dyn8xasym8u_f32.h"
+#include "qlane/variants/linear_dyn8xsym8s_f32.h"
+#include "qlane/variants/linear_f32xasym8u_f32.h"
 #include "qlane/variants/linear_f32xf32_f32.h"
+#include "qlane/variants/linear_f32xsym8s_f32.h"
 #include "qlane/variants/linear_sym16sxsym16s_sym16s.h"
 #include "qlane/variants/linear_sym16sxsym8s_f32.h"
 #include "qlane/variants/linear_sym16sxsym8s_sym16s.h"
@@ -103,6 +115,8 @@ using ConvVariants = boost::mp11::mp_list<
     conv2d_nhwc_asym32sxasym8s_asym32s,
     conv2d_nhwc_f32xf32_f32,
     conv2d_nhwc_asym8uxsym8s_s32,
+    conv2d_nhwc_f32xsym8s_f32,
+    conv2d_nhwc_f32xasym8u_f32,
     conv2d_nchw_asym8sxsym8s_asym8s,
     conv2d_nchw_asym8uxsym8s_asym8u,
     conv2d_nchw_asym8uxsym8u_asym8u,
@@ -115,7 +129,8 @@ using ConvVariants = boost::mp11::mp_list<
     conv2d_nchw_asym8uxsym8s_s32,
     conv2d_nchw_asym8uxasym8u_s32,
     conv2d_nchw_asym8sxasym8s_s32,
-    conv2d_nchw_asym8sxasym8u_s32>;
+    conv2d_nchw_asym8sxasym8u_s32,
+    conv2d_nchw_f32xsym8s_f32>;
 
 using DequantizeVariants = boost::mp11::mp_list<
     dequantize_asym8s_f32,
@@ -123,6 +138,19 @@ using DequantizeVariants = boost::mp11::mp_list<
     dequantize_asym16s_f32,
     dequantize_asym16u_f32,
     dequantize_asym32s_f32>;
+
+using DynamicConvVariants = boost::mp11::mp_list<
+    conv2d_nhwc_dyn8xsym8s_f32,
+    conv2d_nchw_dyn8xsym8s_f32,
+    conv2d_nchw_dyn8xasym8u_f32>;
+
+using DynamicLinearVariants = boost::mp11::mp_list<
+    linear_dyn8xsym8s_f32,
+    linear_dyn8xasym8u_f32>;
+
+using DynamicQuantizeVariants = boost::mp11::mp_list<
+    dynamic_quantize_f32_asym8s,
+    dynamic_quantize_f32_asym8u>;
 
 using GruVariants = boost::mp11::mp_list<
     gru_dyn8xsym8s_f32,
@@ -148,7 +176,9 @@ using LinearVariants = boost::mp11::mp_list<
     linear_sym16sxsym16s_sym16s,
     linear_asym16sxasym16s_asym16s,
     linear_asym32sxasym8s_asym32s,
-    linear_f32xf32_f32>;
+    linear_f32xf32_f32,
+    linear_f32xsym8s_f32,
+    linear_f32xasym8u_f32>;
 
 using LstmVariants = boost::mp11::mp_list<
     lstm_dyn8xsym8s_f32,
