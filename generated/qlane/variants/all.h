@@ -92,6 +92,9 @@
 #include "qlane/variants/quantize_f32_asym32s.h"
 #include "qlane/variants/quantize_f32_asym8s.h"
 #include "qlane/variants/quantize_f32_asym8u.h"
+#include "qlane/variants/streaming_conv1d_asym8sxsym8s_asym8s.h"
+#include "qlane/variants/streaming_conv1d_f32xsym8s_f32.h"
+#include "qlane/variants/streaming_conv1d_sym16sxsym8s_sym16s.h"
 #include "qlane/variants/transposed_conv2d_nchw_asym8sxsym8s_asym8s.h"
 #include "qlane/variants/transposed_conv2d_nchw_asym8uxasym8u_asym8u.h"
 #include "qlane/variants/transposed_conv2d_nchw_f32xf32_f32.h"
@@ -209,6 +212,11 @@ using QuantizeVariants = boost::mp11::mp_list<
     quantize_f32_asym16s,
     quantize_f32_asym16u,
     quantize_f32_asym32s>;
+
+using StreamingConvVariants = boost::mp11::mp_list<
+    streaming_conv1d_asym8sxsym8s_asym8s,
+    streaming_conv1d_sym16sxsym8s_sym16s,
+    streaming_conv1d_f32xsym8s_f32>;
 
 using TransposedConvVariants = boost::mp11::mp_list<
     transposed_conv2d_nhwc_asym8sxsym8s_asym8s,
