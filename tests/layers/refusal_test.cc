@@ -18,11 +18,12 @@ void check_refuses(const Layer& layer, std::string_view argument, const Spoil& s
 
 TEST_CASE("layers: refuse bad scales") {
   for_each_layer([](const Layer& layer, Random&) {
-    if (layer.variant.output->is_raw_sum() || layer.variant.input->is_float) return;
+    if (layer.variant.output->is_raw_sum() || layer.variant.weights->is_float) return;
     for (const std::vector<float>& scales :
          {std::vector<float>{}, {1, 1}, {1, 1, 1, 1}, {1, 1, NAN}, {INFINITY}}) {
       check_refuses(layer, "weight_scales", [&](auto& a) { a.weight_scales = scales; });
     }
+    if (layer.variant.input->is_float) return;
     for (const float scale : {NAN, -INFINITY}) {
       check_refuses(layer, "input.scale", [&](auto& a) { a.input.scale = scale; });
     }
@@ -68,10 +69,8 @@ TEST_CASE("layers: refuse a bad bias") {
     check_bias(std::vector<float>(2));
     check_bias(std::vector<int64_t>{0, 0, INT64_MAX});
     check_bias(std::vector<int64_t>{0, 0, INT64_MIN});
-    if (layer.variant.input->is_float) {
-      check_bias(std::vector<int32_t>(3));
-      return;
-    }
+    if (layer.variant.input->is_float) check_bias(std::vector<int32_t>(3));
+    if (layer.variant.weights->is_float) return;
     check_bias(std::vector<float>{0, 0, NAN});
     check_bias(std::vector<float>{0, INFINITY, 0});
     if (layer.variant.output->is_raw_sum()) check_bias(std::vector<float>(3));

@@ -46,20 +46,35 @@ Tensor magnitudes_of(const Tensor& tensor) {
   return magnitudes;
 }
 
-// (terms + 2) * 2^-24 * (the sum of |products| + |bias|) for each output.
-std::vector<double> float_error_bounds(const LayerProblem& problem) {
-  const Tensor weights = magnitudes_of(problem.weights);
+// The outputs for |input|, |scales| and |bias|, with every weight that is on the other side of its
+// zero point than `sign` set to that zero point.
+Tensor one_sided_outputs(const LayerProblem& problem, double sign) {
+  Tensor weights(problem.weights.format(), problem.weights.shape());
+  weights.generate([&](size_t index) {
+    const double zero = problem.weight_zero_point(index);
+    return (problem.weights[index] - zero) * sign > 0 ? problem.weights[index] : zero;
+  });
   LayerArguments arguments = problem.arguments;
   arguments.weights = weights.view();
   arguments.clamp.reset();
+  for (float& scale : arguments.weight_scales) scale = std::abs(scale);
   if (auto* bias = std::get_if<std::vector<float>>(&arguments.bias)) {
-    for (float& value : *bias) value = std::abs(value);
+    for (float& value : *bias) value = sign > 0 ? std::abs(value) : 0;
   }
-  const Tensor sums(problem.expected.format(), problem.expected.shape());
+  Tensor sums(problem.expected.format(), problem.expected.shape());
   problem.variant->reference(arguments, magnitudes_of(problem.input).view(), sums.view());
-  std::vector<double> bounds(sums.size());
+  return sums;
+}
+
+// roundings * 2^-24 * (the sum of |scaled products| + |bias|) for each output. Beyond the terms,
+// the bias and the reference round once each, and so does a scale.
+std::vector<double> float_error_bounds(const LayerProblem& problem) {
+  const size_t roundings = problem.terms + (problem.weights.format().is_float ? 2 : 3);
+  const Tensor positive = one_sided_outputs(problem, 1);
+  const Tensor negative = one_sided_outputs(problem, -1);
+  std::vector<double> bounds(positive.size());
   for (size_t index = 0; index < bounds.size(); ++index) {
-    bounds[index] = static_cast<double>(problem.terms + 2) * 0x1p-24 * sums[index];
+    bounds[index] = static_cast<double>(roundings) * 0x1p-24 * (positive[index] - negative[index]);
   }
   return bounds;
 }
@@ -99,10 +114,12 @@ void LayerProblem::draw_operands(Values kind, Random& random) {
 
 void LayerProblem::draw_output_stage(Random& random) {
   const double typical = typical_sum(*this);
-  const Scales scales(input.format(), expected.format(), typical, random);
+  const Scales scales(weights.format(), expected.format(), typical, random);
   arguments.input.scale = scales.input();
-  arguments.weight_scales =
-      random.list<float>(random.pick<size_t>({1, channels}), [&] { return scales.weight(); });
+  arguments.weight_scales = random.list<float>(
+      random.pick<size_t>({1, channels}), [&] {  // Float input has no scale of its own.
+        return scales.weight() * (input.format().is_float ? arguments.input.scale : 1);
+      });
   draw_bias(*this, typical, scales.unit(), random);
   arguments.output = scales.output();
   arguments.clamp = scales.clamp();

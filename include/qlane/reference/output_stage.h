@@ -23,10 +23,12 @@ int64_t zero_point_of(int32_t given) {
 template <class F>
 using SumOf = std::conditional_t<F::kQuantized, int64_t, double>;
 
-template <class F>
-SumOf<F> centered(StorageOf<F> value, int32_t zero_point) {
+// An 8-bit value comes as an int32, which a double holds exactly.
+template <class F,
+          class Centered = std::conditional_t<sizeof(StorageOf<F>) == 1, int32_t, SumOf<F>>>
+Centered centered(StorageOf<F> value, int32_t zero_point) {
   if constexpr (F::kQuantized) {
-    return value - zero_point_of<F>(zero_point);
+    return static_cast<Centered>(value - zero_point_of<F>(zero_point));
   } else {
     return value;
   }

@@ -244,14 +244,16 @@ struct MixedColumnDots {
     return kZeroPoints ? hn::Add(weights, hn::Set(DOf<float>(), *zero)) : weights;
   }
 
+  // One vector of terms from `term` on, of which the first `done` have been added already.
   template <bool kZeroPoints, bool kWhole, class... V>
   static HWY_INLINE void Step(const DotColumnsArgs& args, const std::byte* const* columns,
-                              const float* zeros, size_t term, V&... sums) {
+                              const float* zeros, size_t term, size_t done, V&... sums) {
     const DOf<float> d;
-    const size_t left = args.terms - term;
+    const size_t count = min_of(args.terms, hn::Lanes(d) - 1);
     VF32 input = hn::LoadU(d, part_at<float>(args.fed, 0) + term);
-    if constexpr (!kWhole) input = hn::IfThenElseZero(hn::FirstN(d, left), input);
-    ((sums = hn::MulAdd(input, LoadWeights<kZeroPoints, kWhole>(*columns++ + term, left, zeros++),
+    if (done != 0) input = hn::IfThenZeroElse(hn::FirstN(d, done), input);
+    if constexpr (!kWhole) input = hn::IfThenElseZero(hn::FirstN(d, count), input);
+    ((sums = hn::MulAdd(input, LoadWeights<kZeroPoints, kWhole>(*columns++ + term, count, zeros++),
                         sums)),
      ...);
   }
@@ -269,14 +271,19 @@ struct MixedColumnDots {
     const size_t lanes = hn::Lanes(DI32());
     size_t term = 0;
     for (; term + 2 * lanes <= args.terms; term += 2 * lanes) {
-      Step<kZeroPoints, true>(args, columns, zeros, term, even...);
-      Step<kZeroPoints, true>(args, columns, zeros, term + lanes, odd...);
+      Step<kZeroPoints, true>(args, columns, zeros, term, 0, even...);
+      Step<kZeroPoints, true>(args, columns, zeros, term + lanes, 0, odd...);
     }
     if (term + lanes <= args.terms) {
-      Step<kZeroPoints, true>(args, columns, zeros, term, even...);
+      Step<kZeroPoints, true>(args, columns, zeros, term, 0, even...);
       term += lanes;
     }
-    if (term < args.terms) Step<kZeroPoints, false>(args, columns, zeros, term, odd...);
+    if (HWY_UNLIKELY(term == 0)) {
+      Step<kZeroPoints, false>(args, columns, zeros, 0, 0, odd...);
+    } else if (term < args.terms) {
+      const size_t last = args.terms - lanes;
+      Step<kZeroPoints, true>(args, columns, zeros, last, term - last, odd...);
+    }
     AddLaneSums(DOf<float>(), hn::Add(even, odd)..., args.sums + first);
   }
 

@@ -127,13 +127,16 @@ struct ProductFormats {
   }
 };
 
+constexpr Status check_term_count(const char* weights_name, size_t terms) noexcept {
+  if (terms <= kMaxTerms) return {};
+  return {Code::kTooLarge, weights_name, "a sum has more than 2^24 terms"};
+}
+
 // Checks that sums of `terms` products stay within int64, and finds what they need.
 template <class Input, class Weight>
 Result<WeightFeatures> check_sums(const char* weights_name, const GemmKernel& kernel,
                                   const ColumnParams& params, size_t terms) noexcept {
-  if (terms > kMaxTerms) {
-    return Status{Code::kTooLarge, weights_name, "a sum has more than 2^24 terms"};
-  }
+  QLANE_RETURN_IF_ERROR(check_term_count(weights_name, terms));
   if constexpr (std::is_same_v<Input, float>) {
     return WeightFeatures{.offsets = kernel.mixed() && params.has_offsets()};
   } else {
