@@ -83,7 +83,8 @@ void expect(const ConvProblem& problem) {
 }
 
 template <class V, class W = typename V::WeightFormat, class Out = typename V::OutputFormat>
-ConvParams<W, Out> params_of(const ConvProblem& problem, const Tensor& weights, Target target) {
+WithBias<ConvParams<W, Out>> params_of(const ConvProblem& problem, const Tensor& weights,
+                                       Target target) {
   auto params = layer_params<ConvParams, W, Out>(problem, 0, problem.bias.size(), target);
   params.weights = weights.view<const StorageOf<W>>();
   params.window = window_of(problem);

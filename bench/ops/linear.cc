@@ -33,7 +33,8 @@ namespace {
 using Variant = ProductVariant<LinearProblem>;
 
 template <class W, class Out>
-LinearParams<W, Out> params_of(const LinearProblem& problem, Target target = Target::kBest) {
+WithBias<LinearParams<W, Out>> params_of(const LinearProblem& problem,
+                                         Target target = Target::kBest) {
   auto params = layer_params<LinearParams, W, Out>(problem, 0, problem.n, target);
   params.weights = problem.weights.view<const StorageOf<W>>();
   return params;

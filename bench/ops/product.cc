@@ -38,13 +38,14 @@ ProductProblem ProductProblem::random(const ProductSize& size, const ProductType
                                       bool scaled) {
   const bool floats = types.weight.type == Type::kF32;
   Random random(size.terms);
-  ProductProblem problem = {{.multiply_adds = size.multiply_adds, .exact = !floats},
-                            Tensor::random(types.input, size.input, random),
-                            Tensor::random(types.weight, size.weights, random),
-                            Tensor({.type = floats ? Type::kF32 : Type::kS32}, {size.channels}),
-                            Tensor({}, {types.per_channel ? size.channels : 1}),
-                            types.output,
-                            size.output};
+  ProductProblem problem = {
+      {.multiply_adds = size.multiply_adds, .exact = types.input.type != Type::kF32},
+      Tensor::random(types.input, size.input, random),
+      Tensor::random(types.weight, size.weights, random),
+      Tensor({.type = floats ? Type::kF32 : Type::kS32}, {size.channels}),
+      Tensor({}, {types.per_channel ? size.channels : 1}),
+      types.output,
+      size.output};
 
   // A typical output is a quarter of the way to saturation.
   const double sum = typical_sum(types.input, types.weight, size.terms);

@@ -94,28 +94,36 @@ Plan plan_product(const std::vector<ProductVariant<P>>& variants, const Row& row
   return {};
 }
 
+// Keeps the bias that the parameters point to.
+template <class Params>
+struct WithBias : Params {
+  Tensor bias_values;
+};
+
 // LinearParams or ConvParams for `count` output channels, without the weights and the geometry.
 template <template <class, class> class Params, class W, class Out>
-Params<W, Out> layer_params(const ProductProblem& problem, size_t first, size_t count,
-                            Target target = Target::kBest) {
+WithBias<Params<W, Out>> layer_params(const ProductProblem& problem, size_t first, size_t count,
+                                      Target target = Target::kBest) {
+  const bool real = problem.input.type() == Type::kF32;
+  const Tensor bias = real ? problem.real_bias() : problem.bias;
+  WithBias<Params<W, Out>> params = {{.target = target}, bias};
+  params.bias = real ? Bias(bias.span<float>().subspan(first, count))
+                     : Bias(bias.span<int32_t>().subspan(first, count));
   if constexpr (W::kQuantized) {
     const auto scales = problem.scales.span<float>();
-    return {.weight_scales = scales.size() == 1 ? scales : scales.subspan(first, count),
-            .weight_zero_points = problem.weights.zero_point(),
-            .bias = problem.bias.span<int32_t>().subspan(first, count),
-            .input = {.zero_point = problem.input.zero_point()},
-            .output = {.zero_point = Out::kQuantized ? problem.output.zero_point : 0},
-            .target = target};
-  } else {
-    return {.bias = problem.bias.span<float>().subspan(first, count), .target = target};
+    params.weight_scales = scales.size() == 1 ? scales : scales.subspan(first, count);
+    params.weight_zero_points = problem.weights.zero_point();
+    params.input.zero_point = problem.input.zero_point();
+    params.output.zero_point = Out::kQuantized ? problem.output.zero_point : 0;
   }
+  return params;
 }
 
 // Times create(), with its allocation, and checks it by running what it made last. `params` point
 // into `problem` and `weights`.
 template <class V>
 Call call_create(const ProductProblem& problem, const Tensor& weights,
-                 const typename V::Op::Params& params) {
+                 const WithBias<typename V::Op::Params>& params) {
   const auto made = std::make_shared<std::optional<V>>();
   const Tensor output = problem.new_output();
   return {

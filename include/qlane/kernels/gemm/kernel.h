@@ -173,6 +173,9 @@ struct VectorArgs {
   Scaling scaling;
 };
 
+using VectorKernel = void (*)(const VectorArgs&, const std::byte* input, std::byte* fed,
+                              std::byte* output);
+
 // How the values of a type map to planes.
 struct Planes {
   size_t count;
@@ -205,8 +208,7 @@ struct GemmKernel {
   WideKernel wide;
   void (*finish)(const FinishArgs&);
   // Feeds, multiplies and finishes one row. May be null.
-  void (*multiply_vector)(const VectorArgs&, const std::byte* input, std::byte* fed,
-                          std::byte* output);
+  VectorKernel multiply_vector;
 
   constexpr bool mixed() const noexcept { return real && weight_bytes == 1; }
   // Both for each column of a panel.
