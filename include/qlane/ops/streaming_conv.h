@@ -20,6 +20,7 @@ namespace qlane {
 template <class In, class W, class Out>
 class StreamingConv {
   static_assert(In::kEncoding != Encoding::kDynamic, "a chunk's range would depend on the cut");
+  using Gathering = detail::Gathering;
   using Dense = Linear<In, W, Out>;
   using Grouped = Conv<Layout::kChannelsLast, In, W, Out>;
 
@@ -75,7 +76,7 @@ class StreamingConv {
     // A convolution may need more for a smaller input.
     for (size_t frames = 1; frames <= longest.frames; ++frames) {
       most = detail::max_of(most, detail::max_of(needed_bytes(streams, frames, workers),
-                                                 block_bytes({1, frames}, workers)));
+                                                 block_bytes(plan_.block_of(1, frames), workers)));
     }
     return most;
   }
@@ -96,12 +97,18 @@ class StreamingConv {
     return {};
   }
 
-  Target target() const noexcept { return dense_ ? dense_->target() : grouped_->target(); }
+  Target target() const noexcept {
+    return with_layer(plan_.block_of(1, 1), [](const auto& layer) { return layer.target(); });
+  }
 
  private:
   StreamingConv() = default;
 
-  bool is_dense() const noexcept { return plan_.gathering() == detail::Gathering::kPatches; }
+  template <class F>
+  auto with_layer(const detail::StreamBlock& block, const F& f) const noexcept {
+    if (block.gathering == Gathering::kPatches) return f(*dense_);
+    return f(block.gathering == Gathering::kWindow ? *window_ : *planes_);
+  }
 
   template <class E>
   Status convolve(const detail::StreamCall& call, std::span<std::byte> workspace,
@@ -112,8 +119,9 @@ class StreamingConv {
     std::byte* const gathered = detail::align_up(workspace.data());
     for (size_t n = 0; n < streams; n += step.streams) {
       for (size_t t = 0; t < frames; t += step.frames) {
-        const detail::StreamBlock block = {detail::min_of(step.streams, streams - n),
-                                           detail::min_of(step.frames, frames - t), n, t};
+        const detail::StreamBlock block =
+            plan_.block_of(detail::min_of(step.streams, streams - n),
+                           detail::min_of(step.frames, frames - t), n, t);
         plan_.gather(call, block, gathered);
         const View<const StorageOf<In>> from(detail::part_at<StorageOf<In>>(gathered, 0),
                                              plan_.gathered_shape(block));
@@ -121,8 +129,8 @@ class StreamingConv {
             detail::part_at<StorageOf<Out>>(call.output.row(n * frames + t), 0),
             plan_.result_shape(block));
         const auto rest = workspace.subspan(detail::kCacheLine + plan_.gathered_bytes(block));
-        QLANE_RETURN_IF_ERROR(dense_ ? dense_->run(from, to, rest, executor)
-                                     : grouped_->run(from, to, rest, executor));
+        QLANE_RETURN_IF_ERROR(with_layer(
+            block, [&](const auto& layer) { return layer.run(from, to, rest, executor); }));
       }
     }
     return {};
@@ -131,22 +139,19 @@ class StreamingConv {
   size_t block_bytes(const detail::StreamBlock& block, size_t workers) const noexcept {
     const Shape gathered = plan_.gathered_shape(block);
     return detail::kCacheLine + plan_.gathered_bytes(block) +
-           (dense_ ? dense_->workspace_bytes(gathered, workers)
-                   : grouped_->workspace_bytes(gathered, workers));
+           with_layer(block,
+                      [&](const auto& layer) { return layer.workspace_bytes(gathered, workers); });
   }
 
   // A call has blocks of the largest size, and perhaps smaller ones for what is left.
   size_t needed_bytes(size_t streams, size_t frames, size_t workers) const noexcept {
     if (streams * frames == 1 && workers == 1) return frame_workspace_;
-    detail::StreamBlock block = plan_.largest_block(streams, frames, workers);
-    const size_t largest = block_bytes(block, workers);
-    if (block.frames < frames) {
-      block.frames = frames % block.frames;
-    } else {
-      block.streams = streams % block.streams;
-    }
-    if (block.streams * block.frames == 0) return largest;
-    return detail::max_of(largest, block_bytes(block, workers));
+    const detail::StreamBlock first = plan_.largest_block(streams, frames, workers);
+    const detail::StreamBlock rest = first.frames < frames
+                                         ? plan_.block_of(1, frames % first.frames)
+                                         : plan_.block_of(streams % first.streams, frames);
+    return detail::max_of(block_bytes(first, workers),
+                          rest.streams * rest.frames == 0 ? 0 : block_bytes(rest, workers));
   }
 
   Status check_history(const View<StorageOf<In>>& history, int64_t streams,
@@ -198,31 +203,46 @@ class StreamingConv {
             .target = params.target};
   }
 
-  Params grouped_params(Params params) const noexcept {
-    if (plan_.gathering() == detail::Gathering::kPlanes) {
-      const Shape shape = params.weights.shape();
-      params.weights = {params.weights.data(), {shape[0], shape[1], 1, shape[2]}};
-      params.window = {};
-    }
+  static Params plane_params(Params params) noexcept {
+    const Shape shape = params.weights.shape();
+    params.weights = {params.weights.data(), {shape[0], shape[1], 1, shape[2]}};
+    params.window = {};
     return params;
   }
 
-  // Returns the packed size.
-  [[gnu::cold]] Result<size_t> plan(const Params& params, detail::Strided& weights) noexcept {
-    if (params.weights.absent()) return Status{Code::kMissing, "weights", "required"};
-    QLANE_RETURN_IF_ERROR(
-        plan_.make(params.weights.shape(), params.window, params.groups, sizeof(StorageOf<In>)));
-    QLANE_RETURN_IF_ERROR(detail::checked_dense("weights", params.weights, weights));
-    const Result<size_t> inner = is_dense() ? Dense::packed_bytes(dense_params(params))
-                                            : Grouped::packed_bytes(grouped_params(params));
-    QLANE_RETURN_IF_ERROR(inner.status());
-    return detail::kCacheLine + *inner;
+  // Adds a layer's size to `used`, and creates it if `packed` is not null.
+  template <class Op>
+  static Status add_layer(const typename Op::Params& params, std::byte* packed, size_t& used,
+                          std::optional<Op>& layer) noexcept {
+    const Result<size_t> bytes = Op::packed_bytes(params);
+    QLANE_RETURN_IF_ERROR(bytes.status());
+    const size_t offset = std::exchange(used, used + *bytes);
+    if (packed == nullptr) return {};
+    Result<Op> created = Op::create(params, {packed + offset, *bytes});
+    if (created) layer = std::move(*created);
+    return created.status();
   }
 
-  template <class Op>
-  static Status keep(Result<Op> created, std::optional<Op>& place) noexcept {
-    if (created) place = std::move(*created);
-    return created.status();
+  // Returns the packed size.
+  [[gnu::cold]] Result<size_t> add_layers(const Params& params, std::byte* packed) noexcept {
+    size_t used = 0;
+    if (plan_.uses(Gathering::kPatches)) {
+      QLANE_RETURN_IF_ERROR(add_layer(dense_params(params), packed, used, dense_));
+    }
+    if (plan_.uses(Gathering::kWindow))
+      QLANE_RETURN_IF_ERROR(add_layer(params, packed, used, window_));
+    if (plan_.uses(Gathering::kPlanes)) {
+      QLANE_RETURN_IF_ERROR(add_layer(plane_params(params), packed, used, planes_));
+    }
+    return detail::kCacheLine + used;
+  }
+
+  [[gnu::cold]] Result<size_t> plan(const Params& params, detail::Strided& weights) noexcept {
+    if (params.weights.absent()) return Status{Code::kMissing, "weights", "required"};
+    QLANE_RETURN_IF_ERROR(plan_.make(params.weights.shape(), params.window, params.groups,
+                                     sizeof(StorageOf<In>), In::kQuantized));
+    QLANE_RETURN_IF_ERROR(detail::checked_dense("weights", params.weights, weights));
+    return add_layers(params, nullptr);
   }
 
   [[gnu::cold]] static Result<StreamingConv> make(
@@ -232,11 +252,8 @@ class StreamingConv {
     const Result<size_t> bytes = op.plan(params, weights);
     QLANE_RETURN_IF_ERROR(bytes.status());
     QLANE_RETURN_IF_ERROR(op.memory_.acquire(*bytes, packed, weights.memory));
-    const std::span<std::byte> inner(op.memory_.aligned(), *bytes - detail::kCacheLine);
-    QLANE_RETURN_IF_ERROR(
-        op.is_dense() ? keep(Dense::create(dense_params(params), inner), op.dense_)
-                      : keep(Grouped::create(op.grouped_params(params), inner), op.grouped_));
-    op.frame_workspace_ = op.block_bytes({1, 1}, 1);
+    QLANE_RETURN_IF_ERROR(op.add_layers(params, op.memory_.aligned()).status());
+    op.frame_workspace_ = op.block_bytes(op.plan_.block_of(1, 1), 1);
     if constexpr (In::kQuantized) {
       const auto bits = static_cast<std::make_unsigned_t<StorageOf<In>>>(params.input.zero_point);
       op.padding_ = detail::repeated(bits, sizeof(bits));
@@ -246,8 +263,10 @@ class StreamingConv {
 
   detail::StreamPlan plan_;
   detail::PackedMemory memory_;
-  std::optional<Dense> dense_;  // exactly one of these two
-  std::optional<Grouped> grouped_;
+  // A layer for each gathering that the plan uses.
+  std::optional<Dense> dense_;
+  std::optional<Grouped> window_;
+  std::optional<Grouped> planes_;
   size_t frame_workspace_ = 0;  // for one frame of one stream, which must not wait for planning
   uint32_t padding_ = 0;
 };

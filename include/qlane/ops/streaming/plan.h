@@ -16,14 +16,16 @@ namespace qlane::detail {
 // How gathered frames are laid out.
 enum class Gathering : uint8_t {
   kPatches,  // [streams * frames, taps * C], for a linear layer
-  kWindow,   // [streams, input frames, C], for a convolution without dilation
-  kPlanes,   // [streams, taps, frames, C], for a kernel of taps x 1, which skips a dilation's gaps
+  kWindow,   // [streams, input frames, C], for the convolution itself
+  kPlanes,   // [streams, taps, frames, C], for a kernel of taps x 1, which skips the frames between
+             // taps
 };
 
 // Output frames that are contiguous: some of one stream's, or all of several.
 struct StreamBlock {
   size_t streams = 0;
   size_t frames = 0;
+  Gathering gathering = Gathering::kPatches;
   size_t first_stream = 0;
   size_t first_frame = 0;
 };
@@ -40,8 +42,9 @@ struct StreamCall {
 
 class StreamPlan {
  public:
+  // `exact` says that sums do not depend on the order of their terms.
   [[gnu::cold]] Status make(const Shape& weights, const Window& window, int64_t groups,
-                            size_t element_bytes) noexcept {
+                            size_t element_bytes, bool exact) noexcept {
     QLANE_RETURN_IF_ERROR(check_rank("weights", weights, 3));
     const Result<ConvGeometry> geometry =
         conv_geometry(Layout::kChannelsLast, false, weights, window, groups);
@@ -62,17 +65,22 @@ class StreamPlan {
     if (capped_product(ring_.frames, max_of<size_t>(ring_.frame_bytes, 1)) > kMaxBytes / 2) {
       return {Code::kTooLarge, "window.dilation", "the history is too large"};
     }
-    gathering_ = groups == 1                          ? Gathering::kPatches
-                 : dilation_ == 1 && stride_ <= taps_ ? Gathering::kWindow
-                                                      : Gathering::kPlanes;
-    const size_t copies = gathering_ == Gathering::kWindow ? stride_ : taps_;
+    dense_ = groups == 1;
+    const bool has_gaps = dilation_ > 1 || stride_ > taps_;
+    planes_ = !dense_ && has_gaps;
+    // Two layers might add floats in different orders, and the bits would depend on the cut.
+    window_ = !dense_ && (!has_gaps || (exact && stride_ < taps_));
+    const size_t copies = window_ ? stride_ : taps_;
     const size_t cached = kCachedBytes / max_of<size_t>(copies * ring_.frame_bytes, 1);
     // A linear layer reads all its weights for each block, so blocks must not be thin.
-    block_frames_ = min_of(max_of<size_t>(cached, groups == 1 ? 96 : 16), kMostBlockFrames);
+    block_frames_ = min_of(max_of<size_t>(cached, dense_ ? 96 : 16), kMostBlockFrames);
     return {};
   }
 
-  Gathering gathering() const noexcept { return gathering_; }
+  bool uses(Gathering gathering) const noexcept {
+    if (gathering == Gathering::kPatches) return dense_;
+    return gathering == Gathering::kWindow ? window_ : planes_;
+  }
   const HistoryRing& ring() const noexcept { return ring_; }
 
   Shape history_shape(int64_t streams) const noexcept {
@@ -106,28 +114,38 @@ class StreamPlan {
     return {};
   }
 
+  // Chooses the gathering that copies less.
+  StreamBlock block_of(size_t streams, size_t frames, size_t first_stream = 0,
+                       size_t first_frame = 0) const noexcept {
+    const bool window = window_ && (!planes_ || window_frames(frames) <= frames * taps_);
+    const Gathering grouped = window ? Gathering::kWindow : Gathering::kPlanes;
+    return {streams, frames, dense_ ? Gathering::kPatches : grouped, first_stream, first_frame};
+  }
+
   // The first block of a call, which no other is larger than.
   StreamBlock largest_block(size_t streams, size_t frames, size_t workers) const noexcept {
     const size_t most = capped_product(block_frames_, max_of<size_t>(workers, 1));
-    if (streams * frames <= most) return {streams, frames};
-    return frames >= most ? StreamBlock{1, most} : StreamBlock{most / frames, frames};
+    if (streams * frames <= most) return block_of(streams, frames);
+    return frames >= most ? block_of(1, most) : block_of(most / frames, frames);
   }
 
   // The shapes that the inner layer sees.
   Shape gathered_shape(const StreamBlock& block) const noexcept {
-    if (gathering_ == Gathering::kPatches) return {block.streams * block.frames, taps_ * inputs_};
-    if (gathering_ == Gathering::kWindow) return {block.streams, window_frames(block), inputs_};
+    if (block.gathering == Gathering::kPatches)
+      return {block.streams * block.frames, taps_ * inputs_};
+    if (block.gathering == Gathering::kWindow)
+      return {block.streams, window_frames(block.frames), inputs_};
     return {block.streams, taps_, block.frames, inputs_};
   }
   Shape result_shape(const StreamBlock& block) const noexcept {
-    if (gathering_ == Gathering::kPatches) return {block.streams * block.frames, outputs_};
-    if (gathering_ == Gathering::kWindow) return {block.streams, block.frames, outputs_};
+    if (block.gathering == Gathering::kPatches) return {block.streams * block.frames, outputs_};
+    if (block.gathering == Gathering::kWindow) return {block.streams, block.frames, outputs_};
     return {block.streams, 1, block.frames, outputs_};
   }
 
   size_t gathered_bytes(const StreamBlock& block) const noexcept {
     const size_t frames =
-        gathering_ == Gathering::kWindow ? window_frames(block) : block.frames * taps_;
+        block.gathering == Gathering::kWindow ? window_frames(block.frames) : block.frames * taps_;
     return capped_product(block.streams * frames, ring_.frame_bytes);
   }
 
@@ -138,9 +156,9 @@ class StreamPlan {
         ring_.read(call.history.row(n), call.chunk(n), frame, step, count, to);
         to += count * ring_.frame_bytes;
       };
-      if (gathering_ == Gathering::kWindow) {
-        read(first, 1, window_frames(block));
-      } else if (gathering_ == Gathering::kPatches || block.frames == 1) {
+      if (block.gathering == Gathering::kWindow) {
+        read(first, 1, window_frames(block.frames));
+      } else if (block.gathering == Gathering::kPatches || block.frames == 1) {
         for (size_t t = 0; t < block.frames; ++t) read(first + t * stride_, dilation_, taps_);
       } else {
         for (size_t tap = 0; tap < taps_; ++tap)
@@ -154,12 +172,14 @@ class StreamPlan {
   static constexpr size_t kCachedBytes = size_t{96} << 10;
   static constexpr size_t kMostBlockFrames = 768;
 
-  size_t window_frames(const StreamBlock& block) const noexcept {
-    return (block.frames - 1) * stride_ + taps_;
+  size_t window_frames(size_t outputs) const noexcept {
+    return (outputs - 1) * stride_ + ring_.frames + 1;
   }
 
   HistoryRing ring_;
-  Gathering gathering_ = Gathering::kPatches;
+  bool dense_ = false;
+  bool window_ = false;
+  bool planes_ = false;
   size_t taps_ = 0;
   size_t stride_ = 0;
   size_t dilation_ = 0;
