@@ -32,55 +32,71 @@ struct RangeFinder {
   }
 };
 
+// As a Finisher's output type: floats, with the row's scale as the late factor.
 template <class D>
-struct Rescaler {
-  // kPlain: the common case, which has int32 sums, offsets and no clamp.
-  template <bool kPlain>
-  static HWY_INLINE VI32 Vector(const RescaleArgs& args, const int32_t* sums, size_t column,
-                                VI32 zero_point, VF32 scale) {
-    const hn::RebindToFloat<D> df;
-    const auto loaded = hn::LoadU(D(), sums + column);
-    VF32 v = AsFloats(loaded);
-    if (kPlain || !args.narrowed) {
-      const auto shift = hn::Mul(zero_point, hn::LoadU(D(), args.column_sums + column));
-      v = hn::ConvertTo(df, hn::Sub(loaded, shift));
-    }
-    v = Fence(hn::Mul(Fence(hn::Mul(v, hn::LoadU(df, args.scaling.factors + column))), scale));
-    if (kPlain || args.scaling.offsets != nullptr) {
-      v = hn::Add(v, hn::LoadU(df, args.scaling.offsets + column));
-    }
-    if (kPlain || !args.scaling.range.bounded) return AsBits(v);
-    return ToOutputLanes<hn::TFromD<decltype(df)>>(v, args.scaling.range);
+struct Rescaled {};
+
+template <class D>
+struct Finisher<Rescaled<D>> {
+  using DF = hn::RebindToFloat<D>;
+
+  static HWY_INLINE void Group(const Scaling& scaling, bool narrowed, size_t column, size_t count,
+                               std::byte* row, VI32 s0, VI32 s1, VI32 s2, VI32 s3) {
+    Scaled(scaling, narrowed, column, s0, s1, s2, s3);
+    StoreOutput(s0, s1, s2, s3, scaling.range, count, part_at<hn::TFromD<DF>>(row, 0) + column);
   }
 
   static void Run(const RescaleArgs& shared) {
-    const RescaleArgs args = shared;  // stores of bytes could alias the original
+    RescaleArgs args = shared;  // stores of bytes could alias the original
     const size_t lanes = hn::Lanes(D());
-    const bool plain =
-        !args.narrowed && args.scaling.offsets != nullptr && !args.scaling.range.bounded;
     for (size_t row = 0; row < args.rows; ++row) {
       const Quantization quantization = args.row_quantizations[row * args.quantization_stride];
-      const VI32 zero_point = hn::Set(D(), quantization.zero_point);
-      const VF32 scale = hn::Set(hn::RebindToFloat<D>(), quantization.scale);
-      const int32_t* sums = args.sums + row * args.sums_stride;
-      auto* to = part_at<float>(args.output, row * args.output_stride);
-      size_t column = 0;
-      for (; plain && column + lanes <= args.columns; column += lanes) {
-        StoreBytes(Vector<true>(args, sums, column, zero_point, scale), to + column);
-      }
-      for (; column < args.columns; column += lanes) {
-        StoreFirstBytes(Vector<false>(args, sums, column, zero_point, scale),
-                        (args.columns - column) * sizeof(float), to + column);
+      const VI32 zero_point = hn::Set(D(), args.narrowed ? 0 : quantization.zero_point);
+      args.scaling.late_factor = quantization.scale;
+      for (size_t column = 0; column < args.columns; column += kGroupPanels * lanes) {
+        const int32_t* sums = args.sums + row * args.sums_stride + column;
+        const int32_t* weights = args.column_sums + column;
+        // Parts past the last column repeat the first.
+        const size_t left = args.columns - column;
+        Group(args.scaling, args.narrowed, column, left, args.output + row * args.output_stride,
+              Centered(sums, weights, 0, zero_point),
+              Centered(sums, weights, left > lanes ? lanes : 0, zero_point),
+              Centered(sums, weights, left > 2 * lanes ? 2 * lanes : 0, zero_point),
+              Centered(sums, weights, left > 3 * lanes ? 3 * lanes : 0, zero_point));
       }
     }
+  }
+
+ private:
+  static HWY_INLINE VI32 Centered(const int32_t* sums, const int32_t* column_sums, size_t at,
+                                  VI32 zero_point) {
+    return hn::Sub(hn::LoadU(D(), sums + at),
+                   hn::Mul(zero_point, hn::LoadU(D(), column_sums + at)));
+  }
+
+  template <class... V>
+  static HWY_INLINE void Scaled(const Scaling& scaling, bool narrowed, size_t column, V&... v) {
+    if (HWY_LIKELY(!narrowed)) ((v = AsBits(hn::ConvertTo(DF(), v))), ...);
+    const float* factors = scaling.factors + column;
+    const VF32 scale = hn::Set(DF(), scaling.late_factor);
+    ((v = AsBits(Fence(hn::Mul(Fence(hn::Mul(AsFloats(v), LoadNext(factors))), scale)))), ...);
+    if (scaling.offsets != nullptr) {
+      const float* offsets = scaling.offsets + column;
+      ((v = AsBits(hn::Add(AsFloats(v), LoadNext(offsets)))), ...);
+    }
+    if (scaling.range.bounded)
+      ((v = ToOutputLanes<hn::TFromD<DF>>(AsFloats(v), scaling.range)), ...);
   }
 };
 
 template <class Dot, class T>
 DynamicKernel MakeKernel(DynamicFor<T> /*key*/) {
   using D = DOf<Lazy<int32_t, T>>;
-  return {.widen_range = &RangeFinder<D>::Widen,
-          .multiply = &ForEachGroup<Quantizer<T>, float, T>,
-          .divide = &ForEachGroup<Quantizer<T, true>, float, T>,
-          .rescale = &Rescaler<D>::Run};
+  DynamicKernel kernel = {.widen_range = &RangeFinder<D>::Widen,
+                          .multiply = &ForEachGroup<Quantizer<T>, float, T>,
+                          .divide = &ForEachGroup<Quantizer<T, true>, float, T>,
+                          .rescale = &Finisher<Rescaled<D>>::Run,
+                          .multiply_vector = nullptr};
+  if constexpr (kTunedTarget) kernel.multiply_vector = &MultiplyVector<Dot, T, Rescaled<D>>;
+  return kernel;
 }

@@ -36,7 +36,8 @@ inline Quantization dynamic_quantization(FloatRange range) noexcept {
 }
 
 // output = (f32(sum - the row's zero point * column_sums[c]) * factors[c]) * the row's scale
-// + offsets[c], clamped. Sums and the arrays of columns are read up to a whole vector.
+// + offsets[c], clamped. The sums are read up to a whole vector, and the arrays of
+// Scaling up to a whole group.
 struct RescaleArgs {
   const int32_t* sums;
   size_t sums_stride;
@@ -57,6 +58,9 @@ struct DynamicKernel {
   ConvertKernel multiply;  // by the reciprocal of the scale
   ConvertKernel divide;    // by the scale
   void (*rescale)(const RescaleArgs&);
+  // For one quantized row. `starts` has the zero point's part, and `late_factor` is the row's
+  // scale. May be null.
+  VectorKernel multiply_vector;
 
   void quantize(Quantization to, bool divides, const float* input, size_t count,
                 uint8_t* output) const noexcept {

@@ -25,7 +25,9 @@ class DynamicMatrix : private PackedMatrix {
   using PackedMatrix::packed_bytes;
   using PackedMatrix::terms;
 
-  size_t scratch_bytes(size_t rows) const noexcept { return Scratch(*this, rows).carver.used(); }
+  size_t scratch_bytes(size_t rows) const noexcept {
+    return max_of(Scratch(*this, rows).carver.used(), RowScratch(*this).carver.used());
+  }
 
   // One quantization for all these rows.
   Quantization quantization_of(const InputRows& input) const noexcept {
@@ -44,6 +46,10 @@ class DynamicMatrix : private PackedMatrix {
   void run(const InputRows& input, const OutputRows& output, std::span<std::byte> workspace,
            E& executor, Sweep sweep = Sweep::kForward,
            const Quantization* shared = nullptr) const noexcept {
+    if (input.count == 1 && dynamic_.multiply_vector != nullptr &&
+        vector_.takes(1, executor.workers())) {
+      return run_row(input.data, output.data, align_up(workspace.data()), sweep, shared);
+    }
     const Scratch scratch(*this, input.count);
     const Call call = {input, output, scratch, sweep, shared};
     run_tasks(executor, tasks(input.count, executor.workers()), workspace, scratch.carver.used(),
@@ -68,6 +74,20 @@ class DynamicMatrix : private PackedMatrix {
     size_t zero_terms;
   };
 
+  // The fed row comes first.
+  struct RowScratch {
+    explicit RowScratch(const DynamicMatrix& matrix) noexcept {
+      const GemmKernel& kernel = matrix.gemm_.kernel;
+      carver.take(matrix.terms() * kernel.fed_bytes + kernel.fed_slack());
+      quantized = carver.take(matrix.terms());
+      starts = carver.take((matrix.columns() + kGroupPanels * kernel.lanes) * sizeof(int32_t));
+    }
+
+    Carver carver;
+    size_t quantized;
+    size_t starts;
+  };
+
   struct Call {
     const InputRows& input;
     const OutputRows& output;
@@ -81,6 +101,30 @@ class DynamicMatrix : private PackedMatrix {
     return features;
   }
 
+  Quantization quantize(const std::byte* input, const Quantization* shared,
+                        uint8_t* quantized) const noexcept {
+    const auto* row = part_at<float>(input, 0);
+    const Quantization quantization =
+        shared != nullptr ? *shared : dynamic_quantization(dynamic_.widen_range({}, row, terms()));
+    dynamic_.quantize(quantization, shared != nullptr, row, terms(), quantized);
+    return quantization;
+  }
+
+  void run_row(const std::byte* input, std::byte* output, std::byte* memory, Sweep sweep,
+               const Quantization* shared) const noexcept {
+    const RowScratch scratch(*this);
+    const Quantization quantization =
+        quantize(input, shared, part_at<uint8_t>(memory, scratch.quantized));
+    const int64_t zero_term = -quantization.zero_point;
+    VectorArgs args = vector_.args();
+    gemm_.kernel.totals.add_outer(
+        {1, gemm_.layout.padded_columns, args.starts, 0, memory + scratch.starts, 0}, &zero_term,
+        part_at<int32_t>(packed_, gemm_.layout.column_sums));
+    args.starts = part_at<int32_t>(memory, scratch.starts);
+    args.scaling.late_factor = quantization.scale;
+    sweep_row(dynamic_.multiply_vector, args, sweep, memory + scratch.quantized, memory, output);
+  }
+
   void run_part(const Call& call, const ProductPart& part, std::byte* memory) const noexcept {
     const Scratch& scratch = call.scratch;
     auto* quantized = part_at<uint8_t>(memory, scratch.quantized);
@@ -92,12 +136,8 @@ class DynamicMatrix : private PackedMatrix {
     for (size_t first = part.rows.begin; first < part.rows.end; first += step) {
       const size_t count = min_of(step, part.rows.end - first);
       for (size_t i = 0; i < count; ++i) {
-        const auto* row = part_at<float>(call.input.row(first + i), 0);
-        quantizations[i] = call.shared != nullptr
-                               ? *call.shared
-                               : dynamic_quantization(dynamic_.widen_range({}, row, terms()));
-        dynamic_.quantize(quantizations[i], call.shared != nullptr, row, terms(),
-                          quantized + i * terms());
+        quantizations[i] =
+            quantize(call.input.row(first + i), call.shared, quantized + i * terms());
         zero_terms[i] = -quantizations[i].zero_point;
       }
       const InputRows rows = {memory + scratch.quantized, count, terms(), terms(), terms()};

@@ -1,6 +1,7 @@
 // A matrix of weights that is packed once, and its product with any number of rows.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <span>
 
@@ -59,11 +60,11 @@ class PackedMatrix {
   template <class E>
   void run(const InputRows& input, const OutputRows& output, std::span<std::byte> workspace,
            E& executor, Sweep sweep = Sweep::kForward) const noexcept {
-    // Only weights that overflow a cache gain from the direction.
-    constexpr size_t kCachedBytes = size_t{256} << 10;
-    if (vector_.takes(input.count, executor.workers()) &&
-        (sweep == Sweep::kForward || packed_bytes() <= kCachedBytes)) {
-      return vector_.run(input, output, align_up(workspace.data()));
+    if (vector_.takes(input.count, executor.workers())) {
+      std::byte* fed = align_up(workspace.data());
+      if (input.count > 1) return vector_.run(input, output, fed);
+      return sweep_row(gemm_.kernel.multiply_vector, vector_.args(), sweep, input.data, fed,
+                       output.data);
     }
     const MatrixScratch scratch(gemm_, blocking_, input.count);
     const MatrixProduct product = {gemm_, packed_, blocking_, scratch, input, output, sweep};
@@ -77,11 +78,28 @@ class PackedMatrix {
     return task_count(product_work(rows, columns(), terms()), workers);
   }
 
+  void sweep_row(VectorKernel multiply, const VectorArgs& whole, Sweep sweep,
+                 const std::byte* input, std::byte* fed, std::byte* output) const noexcept {
+    if (sweep == Sweep::kForward) return multiply(whole, input, fed, output);
+    // Backwards in slabs, each of which is worth feeding the row again.
+    constexpr size_t kSlabColumns = 128;
+    const size_t slab = max_of(kSlabColumns, kGroupPanels * gemm_.kernel.lanes);
+    const int lane_bits = std::countr_zero(gemm_.kernel.lanes);
+    VectorArgs args = whole;
+    for (size_t end = whole.columns; end != 0; end -= args.columns) {
+      const size_t first = (end - 1) & ~(slab - 1);
+      args.columns = end - first;
+      args.panels = whole.panels + (first >> lane_bits) * whole.panel_stride;
+      args.starts = whole.starts + first;
+      args.scaling.factors = whole.scaling.factors + first;
+      if (args.scaling.offsets != nullptr) args.scaling.offsets = whole.scaling.offsets + first;
+      multiply(args, input, fed, output + first * gemm_.kernel.output_bytes);
+    }
+  }
+
   Gemm gemm_;
   RowBlocking blocking_;
   const std::byte* packed_ = nullptr;
-
- private:
   VectorProduct vector_;
 };
 

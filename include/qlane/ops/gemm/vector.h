@@ -38,6 +38,7 @@ class VectorProduct {
            (rows == 1 || (rows <= 4 && args_.columns * args_.terms <= kSmallWeights));
   }
 
+  const VectorArgs& args() const noexcept { return args_; }
   size_t scratch_bytes() const noexcept { return scratch_bytes_; }
 
   // For a call that has been checked. `scratch` is aligned.
@@ -80,7 +81,7 @@ class VectorProduct {
     return shape[last] == static_cast<int64_t>(length);
   }
 
-  decltype(GemmKernel::multiply_vector) multiply_ = nullptr;
+  VectorKernel multiply_ = nullptr;
   VectorArgs args_ = {};
   std::span<const std::byte> packed_;
   size_t scratch_bytes_ = 0;
