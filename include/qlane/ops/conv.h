@@ -52,7 +52,8 @@ class BasicConv {
     const Result<Shape> output = output_shape(input);
     if (!output || output->elements() == 0) return 0;
     const detail::ConvExtents extents(geometry(), input, *output);
-    return needed_bytes(extents, engine_.scratch_bytes(extents, workers), workers);
+    return input_stage_.workspace_bytes(geometry(), extents) +
+           detail::workspace_for(engine_.scratch_bytes(extents, workers), workers);
   }
 
   template <Executor E = SerialExecutor>
@@ -62,15 +63,8 @@ class BasicConv {
     QLANE_RETURN_IF_ERROR(call.check(geometry(), input, output));
     if (call.output.memory.empty()) return {};
     const detail::ConvExtents extents(geometry(), input.shape(), output.shape());
-    const auto prepare = [&](size_t scratch_bytes, detail::ConvOperands& operands) {
-      QLANE_RETURN_IF_ERROR(
-          call.check_memory(workspace, needed_bytes(extents, scratch_bytes, executor.workers())));
-      QLANE_RETURN_IF_ERROR(memory_.check_untouched(call.output.memory, workspace));
-      operands = {call.input.data, reinterpret_cast<std::byte*>(output.data()), workspace};
-      input_stage_.run(geometry(), extents, operands, executor);
-      return Status{};
-    };
-    return engine_.run(memory_.aligned(), extents, executor, prepare);
+    return detail::run_packed(engine_, input_stage_, memory_, call, extents,
+                              reinterpret_cast<std::byte*>(output.data()), workspace, executor);
   }
 
   Target target() const noexcept { return target_; }
@@ -80,12 +74,6 @@ class BasicConv {
       : engine_(plan.engine), target_(plan.target), input_stage_(plan.input_stage) {}
 
   const detail::ConvGeometry& geometry() const noexcept { return engine_.layer.geometry; }
-
-  size_t needed_bytes(const detail::ConvExtents& extents, size_t scratch_bytes,
-                      size_t workers) const noexcept {
-    return input_stage_.workspace_bytes(geometry(), extents) +
-           detail::workspace_for(scratch_bytes, workers);
-  }
 
   // Returns the packed size.
   static Result<size_t> plan_packing(const Params& params, Plan& plan,

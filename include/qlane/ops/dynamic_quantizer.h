@@ -51,10 +51,7 @@ class DynamicQuantizer {
       return;
     }
     const auto quantize = [&](size_t task, size_t /*worker*/) {
-      const Interval rows = share(from.count, 1, task, tasks);
-      for (size_t row = rows.begin; row < rows.end; ++row) {
-        store(row, quantize_row(from.row(row), from.length, to.row(row)));
-      }
+      quantize_each(from, to, share(from.count, 1, task, tasks), store);
     };
     tasks == 1 ? quantize(0, 0) : static_cast<void>(executor.parallel_for(tasks, quantize));
   }
@@ -112,12 +109,28 @@ class DynamicQuantizer {
         });
   }
 
-  Quantization quantize_row(const std::byte* from, size_t count, std::byte* to) const noexcept {
-    if (count == 0) return quantization_for({});
-    const Quantization quantization =
-        quantization_for(widen_range_({}, part_at<float>(from, 0), count));
-    convert_(args_for(quantization), from, count, to);
-    return quantization;
+  // A row's steps wait for each other, so short rows take each step several at a time.
+  template <class Store>
+  void quantize_each(const InputRows& from, const OutputRows& to, Interval rows,
+                     const Store& store) const noexcept {
+    constexpr size_t kMostRows = 8;
+    const size_t step = from.length <= 512 ? kMostRows : 1;
+    FloatRange ranges[kMostRows];
+    ConvertArgs args[kMostRows];
+    for (size_t first = rows.begin; first < rows.end; first += step) {
+      const size_t count = min_of(step, rows.end - first);
+      for (size_t i = 0; i < count && !from.empty(); ++i) {
+        ranges[i] = widen_range_({}, part_at<float>(from.row(first + i), 0), from.length);
+      }
+      for (size_t i = 0; i < count; ++i) {
+        const Quantization quantization = quantization_for(ranges[i]);
+        args[i] = args_for(quantization);
+        store(first + i, quantization);
+      }
+      for (size_t i = 0; i < count && !from.empty(); ++i) {
+        convert_(args[i], from.row(first + i), from.length, to.row(first + i));
+      }
+    }
   }
 
   template <class E>

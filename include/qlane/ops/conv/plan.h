@@ -11,6 +11,7 @@
 #include "qlane/ops/conv/engine.h"
 #include "qlane/ops/conv/input_stage.h"
 #include "qlane/ops/gemm/layer.h"
+#include "qlane/ops/packed_memory.h"
 #include "qlane/shape/conv.h"
 
 namespace qlane::detail {
@@ -143,5 +144,23 @@ struct ConvCall {
   Strided input;
   Strided output;
 };
+
+// The rest of a call with packed weights. It knows no format, so all static layers share its code.
+template <class InputStage, class E>
+Status run_packed(const ConvEngine& engine, const InputStage& input_stage,
+                  const PackedMemory& memory, const ConvCall& call, const ConvExtents& extents,
+                  std::byte* output, std::span<std::byte> workspace, E& executor) noexcept {
+  const ConvGeometry& geometry = engine.layer.geometry;
+  return engine.run(memory.aligned(), extents, executor,
+                    [&](size_t scratch_bytes, ConvOperands& operands) {
+                      const size_t needed = input_stage.workspace_bytes(geometry, extents) +
+                                            workspace_for(scratch_bytes, executor.workers());
+                      QLANE_RETURN_IF_ERROR(call.check_memory(workspace, needed));
+                      QLANE_RETURN_IF_ERROR(memory.check_untouched(call.output.memory, workspace));
+                      operands = {call.input.data, output, workspace};
+                      input_stage.run(geometry, extents, operands, executor);
+                      return Status{};
+                    });
+}
 
 }  // namespace qlane::detail
