@@ -189,7 +189,7 @@ TEST_CASE("dynamic layers give the same bits with any executor") {
       .check_parallel(random);
   const ConvSize sizes[] = {
       {.batch = 2, .image = {90000}, .kernel = {2}, .window = {.stride = 500, .pad_begin = 1}},
-      {.batch = 3, .image = {2}, .kernel = {1000}, .groups = 32, .window = {.pad_begin = 1018}},
+      {.batch = 3, .image = {2}, .kernel = {1000}, .groups = 32, .window = {.pad_begin = 1024}},
       {.batch = 24, .image = {2}, .kernel = {1000}, .groups = 32, .window = {.pad_begin = 1000}},
   };
   for (const ConvSize& size : sizes) drawn(kConvs[0], size, random).check_parallel(random);
