@@ -40,7 +40,7 @@ void check_cancelled_sums(LayerProblem& problem, Random& random) {
 }
 
 TEST_CASE("linear: every remainder of rows") {
-  check_sizes(26, [](int64_t rows, Random& random) {
+  check_sizes(32, [](int64_t rows, Random& random) {
     return LinearSize{rows, random.integer(1, 70), random.integer(1, 40)};
   });
 }

@@ -44,13 +44,13 @@ Tensor cut(const Tensor& whole, size_t axis, int64_t first, int64_t count) {
 
 TEST_CASE("w8a32 linear: a row's bits do not depend on the other rows") {
   for_each_mixed(linear_variants(), [](const LayerVariant& variant, Random& random) {
-    LayerProblem problem = linear_problem(variant, {17, 157, 270});
+    LayerProblem problem = linear_problem(variant, {35, 77, 530});
     problem.draw_operands(Values::kUniform, random);
     problem.draw_output_stage(random);
     for_each_target([&](Target target) {
       const auto op = problem.create(target);
       const Tensor whole = output_of(*op, problem);
-      for (const int64_t rows : {1, 2, 3, 5, 7, 10, 12}) {
+      for (const int64_t rows : {1, 2, 3, 5, 7, 16, 27}) {
         check_run(*op, cut(problem.input, 0, 4, rows), cut(whole, 0, 4, rows), random);
       }
     });

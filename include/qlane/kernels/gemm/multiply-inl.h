@@ -78,40 +78,55 @@ void Multiply(const MultiplyArgs& args) {
   MultiplySparePanels<Dot>(args, grouped_panels, tiled_rows, tiled_panels);
 }
 
-// The steps of a mixed product that are kept at a time, in the first-level cache.
+// Up to this many rows of a mixed product, each tile widens its own weights. That costs a narrow
+// tile less than storing them does, as long as the tiles are few.
+inline constexpr size_t kMostUnkeptRows = HWY_REGISTERS >= 32 ? 6 : 24;
+
+// The steps whose widened weights are kept at a time.
 HWY_INLINE size_t KeptSteps() {
-  return max_of<size_t>(4096 / (kTilePanels * hn::Lanes(DI32())), 128);
+  return max_of<size_t>(8192 / (kTilePanels * hn::Lanes(DI32())), 64);
 }
 
-// Covers the rows of one main tile's panels with tiles of 4 and 6, which may repeat one row.
-template <class Dot>
-HWY_INLINE void MultiplyMixedRows(const MultiplyArgs& args, size_t panel) {
-  using Kept = Lazy<MixedDot<false>, Dot>;
-  const size_t rows = round_up(args.terms.row_count, 2);
-  if (rows <= 4) return Tile<Dot, 4, kTilePanels>::Run(args, 0, rows, panel);
-  if (rows == 6) return Tile<Dot, 6, kTilePanels>::Run(args, 0, rows, panel);
-  Tile<Dot, 4, kTilePanels, Weights::kPackedAndKeep>::Run(args, 0, 4, panel);
-  const size_t low_rows = rows % 6 == 4 ? 4 : rows % 6 == 2 ? 8 : 12;
-  if (low_rows > 4) Tile<Kept, 4, kTilePanels, Weights::kKept>::Run(args, 4, low_rows, panel);
-  if (low_rows < rows) Tile<Kept, 6, kTilePanels, Weights::kKept>::Run(args, low_rows, rows, panel);
+// Covers the rows from `first` on with tiles of 6, 5 and 4: a lower one could not hide the latency
+// of its additions. The last may repeat some rows.
+template <class Dot, Weights kFrom>
+HWY_INLINE void MultiplyRows(const MultiplyArgs& args, size_t first, size_t panel) {
+  const size_t rows = args.terms.row_count - first;
+  const size_t count = rows == 7 ? 8 : max_of<size_t>(rows, 4);
+  const size_t lacking = round_up(count, 6) - count;
+  const size_t end = first + count;
+  const size_t fours = end - lacking / 2 * 4;
+  const size_t five = fours - lacking % 2 * 5;
+  if (first < five) Tile<Dot, 6, kTilePanels, kFrom>::Run(args, first, five, panel);
+  if (five < fours) Tile<Dot, 5, kTilePanels, kFrom>::Run(args, five, fours, panel);
+  if (fours < end) Tile<Dot, 4, kTilePanels, kFrom>::Run(args, fours, end, panel);
+}
+
+// Covers whole tiles of panels from `panel` on, and advances it.
+template <class Dot, size_t kRows, size_t kPanels>
+HWY_INLINE void MultiplyPanels(const MultiplyArgs& args, size_t& panel) {
+  for (; panel + kPanels <= args.panel_count; panel += kPanels) {
+    Tile<Dot, kRows, kPanels>::Run(args, 0, args.terms.row_count, panel);
+  }
 }
 
 template <class Dot>
 void MultiplyMixedChunk(const MultiplyArgs& args) {
   const size_t rows = args.terms.row_count;
-  const size_t panels = args.panel_count;
   size_t panel = 0;
-  if constexpr (kTunedTarget) {
-    for (; rows == 1 && panel + kRowPanels <= panels; panel += kRowPanels) {
-      Tile<Dot, 1, kRowPanels>::Run(args, 0, rows, panel);
+  if constexpr (!kTunedTarget) {
+    MultiplyPanels<Dot, 1, kGroupPanels>(args, panel);
+  } else if (rows <= kMostUnkeptRows) {
+    if (rows == 1) MultiplyPanels<Dot, 1, kRowPanels>(args, panel);
+    if (rows <= 2) MultiplyPanels<Dot, 2, kGroupPanels>(args, panel);
+
+    for (; panel + kTilePanels <= args.panel_count; panel += kTilePanels) {
+      MultiplyRows<Dot, Weights::kPacked>(args, 0, panel);
     }
-    for (; rows <= 2 && panel + kGroupPanels <= panels; panel += kGroupPanels) {
-      Tile<Dot, 2, kGroupPanels>::Run(args, 0, rows, panel);
-    }
-    for (; panel + kTilePanels <= panels; panel += kTilePanels) MultiplyMixedRows<Dot>(args, panel);
   } else {
-    for (; panel + kGroupPanels <= panels; panel += kGroupPanels) {
-      Tile<Dot, 1, kGroupPanels>::Run(args, 0, rows, panel);
+    for (; panel + kTilePanels <= args.panel_count; panel += kTilePanels) {
+      Tile<Dot, 4, kTilePanels, Weights::kPackedAndKeep>::Run(args, 0, 4, panel);
+      MultiplyRows<Lazy<MixedDot<false>, Dot>, Weights::kKept>(args, 4, panel);
     }
   }
   MultiplySparePanels<Dot>(args, panel, 0, 0);
@@ -120,12 +135,14 @@ void MultiplyMixedChunk(const MultiplyArgs& args) {
 // Takes whole sums, because it needs the panels' headers, and cuts them into chunks itself.
 template <class Dot, class ZeroPointDot>
 void MultiplyMixed(const MultiplyArgs& whole) {
+  constexpr size_t kCachedSteps = 1024;  // of packed weights that several tiles read
   const RowTerms& terms = whole.terms;
   const size_t lanes = hn::Lanes(DI32());
   const auto multiply =
       has_zero_points(whole.panels) ? &MultiplyMixedChunk<ZeroPointDot> : &MultiplyMixedChunk<Dot>;
-  const size_t limit =
-      terms.row_count > kTileRows<Dot> ? KeptSteps() : terms.segment_count * terms.steps;
+  const size_t limit = terms.row_count > kMostUnkeptRows  ? KeptSteps()
+                       : terms.row_count > kTileRows<Dot> ? kCachedSteps
+                                                          : terms.segment_count * terms.steps;
   const SumChunk chunk = even_chunk(terms.segment_count, terms.steps, limit);
   MultiplyArgs args = whole;
   args.headers = whole.panels;

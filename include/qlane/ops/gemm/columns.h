@@ -60,7 +60,13 @@ struct ColumnParams {
   }
 
   void write_offsets(size_t first_column, size_t count, float* offsets) const noexcept {
-    for (size_t i = 0; i < count; ++i) offsets[i] = offset(first_column + i);
+    if (late.enabled || output_scale != 1.0F) {
+      for (size_t i = 0; i < count; ++i) offsets[i] = offset(first_column + i);
+      return;
+    }
+    // A single row on plain weights would notice the divisions.
+    const Bias values = bias;
+    for (size_t i = 0; i < count; ++i) offsets[i] = flush_subnormal(values.real(first_column + i));
   }
 };
 

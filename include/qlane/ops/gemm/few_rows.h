@@ -1,4 +1,4 @@
-// The product of a few rows and plain weights [columns][terms], which are read in place.
+// The product of a few rows and plain weights, which are read in place.
 #pragma once
 
 #include <bit>
@@ -69,6 +69,7 @@ class FewRowsProduct {
                          ? part_at<float>(scratch, parts_.zero_points)
                          : nullptr) {}
 
+  // The weights are [columns][terms], unless `across`.
   void run(const InputRows& input, const std::byte* weights, size_t weight_stride,
            const OutputRows& output, Interval columns, bool across = false) const noexcept {
     const GemmKernel& kernel = gemm_.kernel;
@@ -84,6 +85,7 @@ class FewRowsProduct {
     const size_t group = kGroupPanels * kernel.lanes;
     const size_t step = input.count == 1 || across ? FewRowsScratch::kColumns : group;
     for (size_t next = columns.begin; next < columns.end; next += step) {
+      // Across, the last step may go back, so as to fill a vector.
       const size_t column = across ? min_of(next, columns.end - kernel.lanes) : next;
       const size_t count = min_of(step, columns.end - column);
       if (column == columns.begin || params_.weight_scales.size() > 1) {
