@@ -248,8 +248,6 @@ void add_variants(const std::vector<Entry>& entries, bool transposed, Registry& 
   }
 }
 
-}  // namespace
-
 int64_t ConvGeometry::outputs(const ConvAxis& axis, int64_t inputs) const {
   const detail::WindowAxis window = {.taps = axis.kernel,
                                      .stride = axis.stride,
@@ -300,4 +298,9 @@ void add_transposed_conv_variants(Registry& registry) {
   add_variants(table_of<Entry, TransposedConvVariants>(), true, registry);
 }
 
+const Operator kConv("conv", {.plan = plan_conv, .add_variants = add_conv_variants});
+const Operator kTransposedConv("transposed_conv", {.plan = plan_transposed_conv,
+                                                   .add_variants = add_transposed_conv_variants});
+
+}  // namespace
 }  // namespace qlane::bench

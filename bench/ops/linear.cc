@@ -99,8 +99,6 @@ struct Describe {
   }
 };
 
-}  // namespace
-
 Plan plan_linear(const Row& row) {
   const Shape input = row.shape({"m", "k"});
   const Shape weights = row.shape({"n", "k"});
@@ -118,4 +116,7 @@ void add_linear_variants(Registry& registry) {
   }
 }
 
+const Operator kLinear("linear", {.plan = plan_linear, .add_variants = add_linear_variants});
+
+}  // namespace
 }  // namespace qlane::bench

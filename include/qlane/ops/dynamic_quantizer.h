@@ -109,14 +109,12 @@ class DynamicQuantizer {
         });
   }
 
-  // A row's steps wait for each other, so short rows take each step several at a time.
   template <class Store>
   void quantize_each(const InputRows& from, const OutputRows& to, Interval rows,
                      const Store& store) const noexcept {
-    constexpr size_t kMostRows = 8;
-    const size_t step = from.length <= 512 ? kMostRows : 1;
-    FloatRange ranges[kMostRows];
-    ConvertArgs args[kMostRows];
+    const size_t step = dynamic_row_batch(from.length);
+    FloatRange ranges[kMostBatchedRows];
+    ConvertArgs args[kMostBatchedRows];
     for (size_t first = rows.begin; first < rows.end; first += step) {
       const size_t count = min_of(step, rows.end - first);
       for (size_t i = 0; i < count && !from.empty(); ++i) {

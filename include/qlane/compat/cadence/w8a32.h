@@ -75,15 +75,9 @@ class W8a32Linear {
   void run(const std::byte* src, const std::byte* weight, const ColumnParams& params,
            std::byte* output, std::byte* scratch) const noexcept {
     constexpr WeightFeatures kFeatures = {.offsets = true};
-    const GemmKernel& kernel = kernels_.gemm;
     const OutputRange range = output_range(Clamp<T>{}, 0);
     const InputRows from = {src, rows_, terms_, terms_ * sizeof(T), terms_ * sizeof(T)};
     const OutputRows to = {output, rows_, columns_, columns_ * sizeof(T), columns_ * sizeof(T)};
-    if (FewRowsProduct::takes_across(kernel, kernels_.plain, from, params, columns_)) {
-      const Gemm gemm = {kernel, {kernel, columns_, {kernel, 1, terms_}, kFeatures}, range};
-      return FewRowsProduct(gemm, kernels_.plain, params, scratch)
-          .run(from, weight, columns_, to, {0, columns_}, true);
-    }
     SlabProduct(kernels_, rows_, columns_, terms_, kFeatures, range)
         .run(from, {weight, columns_, true}, params, {}, to, {0, columns_}, scratch);
   }

@@ -30,9 +30,9 @@ enum WeightEntry : size_t { kStartEntry, kFactorEntry, kOffsetEntry, kFirstWordE
 
 struct DepthwiseEpilogue {
   OutputRange range;
-  bool offsets;  // as in Scaling, as is the next
-  float late_factor;
-  bool capped;  // false if saturation alone brings values below range.max
+  bool offsets;       // as in Scaling, as is the next
+  float late_factor;  // but a float output takes it before the offsets, as a dynamic input's scale
+  bool capped;        // false if saturation alone brings values below range.max
 };
 
 // How input becomes operands.

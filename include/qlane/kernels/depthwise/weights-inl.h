@@ -54,10 +54,14 @@ struct WeightBlock {
           hn::Mul(hn::ConvertTo(df, v), AsFloats(Load(block, kFactorEntry, S % kChunkVectors))))),
      ...);
     if (HWY_UNLIKELY(epilogue.offsets)) {
+      const auto late = hn::Set(df, epilogue.late_factor);
+      if constexpr (std::is_same_v<T, float>)
+        ((v = AsBits(hn::Mul(Fence(AsFloats(v)), late))), ...);
       ((v = AsBits(
             hn::Add(Fence(AsFloats(v)), AsFloats(Load(block, kOffsetEntry, S % kChunkVectors))))),
        ...);
-      ((v = AsBits(hn::Mul(Fence(AsFloats(v)), hn::Set(df, epilogue.late_factor)))), ...);
+      if constexpr (!std::is_same_v<T, float>)
+        ((v = AsBits(hn::Mul(Fence(AsFloats(v)), late))), ...);
     }
   }
 };

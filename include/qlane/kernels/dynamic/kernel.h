@@ -35,6 +35,12 @@ inline Quantization dynamic_quantization(FloatRange range) noexcept {
   return {scale, std::bit_cast<int32_t>(shifted) - std::bit_cast<int32_t>(kRounder)};
 }
 
+// The stages of one row wait for each other, so short rows take each stage several at a time.
+inline constexpr size_t kMostBatchedRows = 8;
+constexpr size_t dynamic_row_batch(size_t length) noexcept {
+  return length <= 512 ? kMostBatchedRows : 1;
+}
+
 // output = (f32(sum - the row's zero point * column_sums[c]) * factors[c]) * the row's scale
 // + offsets[c], clamped. The sums are read up to a whole vector, and the arrays of
 // Scaling up to a whole group.

@@ -18,10 +18,10 @@ GemmKernel MakeKernel(GemmFor<Input, Weight, Output> /*key*/) {
   constexpr size_t kLargestFed = sizeof(Input) == 1 || sizeof(Fed) == 1 ? 255 : 32768;
   constexpr size_t kInt32Steps = INT32_MAX / (kLargestFed * 128 * kStepTerms);
 
-  // Widened weights should stay in the first-level cache, and packed ones in the second.
+  // Packed weights should stay in the second-level cache.
   const size_t lanes = hn::Lanes(DI32());
   const size_t widened_step_bytes = kTilePanels * lanes * kStepTerms * sizeof(Fed);
-  const size_t chunk_steps = Dot::kWidens ? max_of<size_t>(32768 / widened_step_bytes, 64) : 512;
+  const size_t chunk_steps = Dot::kWidens ? kept_steps(widened_step_bytes) : 512;
 
   GemmKernel kernel = {
       .lanes = lanes,
@@ -93,9 +93,9 @@ GemmKernel MakeKernel(GemmFor<float, Weight, float> /*key*/) {
     // The baseline makes do with the general policy.
     using Mixed = Lazy<MixedDot<!kTunedTarget>, Dot>;
     using ZeroPointMixed = Lazy<MixedDot<true>, Dot>;
-    kernel.chunk_steps = SIZE_MAX;
-    kernel.widened_bytes =
-        kTunedTarget ? KeptSteps() * kTilePanels * kernel.lanes * sizeof(float) : 0;
+    const size_t widened_step_bytes = kTilePanels * kernel.lanes * sizeof(float);
+    kernel.chunk_steps = kept_steps(widened_step_bytes);
+    kernel.widened_bytes = kTunedTarget ? kernel.chunk_steps * widened_step_bytes : 0;
     kernel.weight = PlaneSplit<Weight, int8_t>::kPlanes;
     kernel.pack = &Pack<Weight, Mixed::kWordTerms>;
     kernel.feed = &Feed<Float, Float>;

@@ -85,17 +85,9 @@ struct RowTerms {
   size_t steps;
 };
 
-struct SumChunk {
-  size_t segments;
-  size_t steps;
-};
-
-// Cuts a sum into chunks of about equal size, of at most `limit` steps. Short segments go several
-// to a chunk, and long ones are cut.
-constexpr SumChunk even_chunk(size_t segments, size_t steps, size_t limit) noexcept {
-  if (segments * steps <= limit) return {segments, steps};
-  if (steps > limit) return {1, div_up(steps, div_up(steps, limit))};
-  return {div_up(segments, div_up(segments, limit / steps)), steps};
+// The steps whose widened weights stay in the first-level cache.
+constexpr size_t kept_steps(size_t widened_step_bytes) noexcept {
+  return max_of<size_t>(32768 / widened_step_bytes, 64);
 }
 
 // Strides of sums count elements. `sums` has room for a multiple of tile_rows.
@@ -108,8 +100,8 @@ struct MultiplyArgs {
   size_t start_stride;   // 0 to repeat one row
   int32_t* sums;
   size_t sums_stride;
-  std::byte* widened;                  // widened_bytes of scratch
-  const std::byte* headers = nullptr;  // of mixed panels; set by the kernel itself
+  std::byte* widened;        // widened_bytes of scratch
+  const std::byte* headers;  // the start of the panels, if they are mixed
 };
 
 // totals = start + something. The element type is int32, which wraps, or int64.

@@ -80,12 +80,7 @@ void Multiply(const MultiplyArgs& args) {
 
 // Up to this many rows of a mixed product, each tile widens its own weights. That costs a narrow
 // tile less than storing them does, as long as the tiles are few.
-inline constexpr size_t kMostUnkeptRows = HWY_REGISTERS >= 32 ? 6 : 24;
-
-// The steps whose widened weights are kept at a time.
-HWY_INLINE size_t KeptSteps() {
-  return max_of<size_t>(8192 / (kTilePanels * hn::Lanes(DI32())), 64);
-}
+inline constexpr size_t kMostUnkeptRows = HWY_REGISTERS >= 32 ? 6 : 12;
 
 // Covers the rows from `first` on with tiles of 6, 5 and 4: a lower one could not hide the latency
 // of its additions. The last may repeat some rows.
@@ -111,7 +106,7 @@ HWY_INLINE void MultiplyPanels(const MultiplyArgs& args, size_t& panel) {
 }
 
 template <class Dot>
-void MultiplyMixedChunk(const MultiplyArgs& args) {
+void MultiplyMixedTiles(const MultiplyArgs& args) {
   const size_t rows = args.terms.row_count;
   size_t panel = 0;
   if constexpr (!kTunedTarget) {
@@ -132,30 +127,8 @@ void MultiplyMixedChunk(const MultiplyArgs& args) {
   MultiplySparePanels<Dot>(args, panel, 0, 0);
 }
 
-// Takes whole sums, because it needs the panels' headers, and cuts them into chunks itself.
 template <class Dot, class ZeroPointDot>
-void MultiplyMixed(const MultiplyArgs& whole) {
-  constexpr size_t kCachedSteps = 1024;  // of packed weights that several tiles read
-  const RowTerms& terms = whole.terms;
-  const size_t lanes = hn::Lanes(DI32());
-  const auto multiply =
-      has_zero_points(whole.panels) ? &MultiplyMixedChunk<ZeroPointDot> : &MultiplyMixedChunk<Dot>;
-  const size_t limit = terms.row_count > kMostUnkeptRows  ? KeptSteps()
-                       : terms.row_count > kTileRows<Dot> ? kCachedSteps
-                                                          : terms.segment_count * terms.steps;
-  const SumChunk chunk = even_chunk(terms.segment_count, terms.steps, limit);
-  MultiplyArgs args = whole;
-  args.headers = whole.panels;
-  for (size_t segment = 0; segment < terms.segment_count; segment += chunk.segments) {
-    args.terms.segments = terms.segments + segment;
-    args.terms.segment_count = min_of(chunk.segments, terms.segment_count - segment);
-    for (size_t step = 0; step < terms.steps; step += chunk.steps) {
-      args.terms.skip = terms.skip + step * sizeof(float);
-      args.terms.steps = min_of(chunk.steps, terms.steps - step);
-      args.panels = whole.panels + (sizeof(float) + segment * terms.steps + step) * lanes;
-      multiply(args);
-      args.start = args.sums;
-      args.start_stride = args.sums_stride;
-    }
-  }
+void MultiplyMixed(const MultiplyArgs& args) {
+  has_zero_points(args.headers) ? MultiplyMixedTiles<ZeroPointDot>(args)
+                                : MultiplyMixedTiles<Dot>(args);
 }

@@ -94,7 +94,7 @@ class ConvEngine {
 
   size_t plain_scratch_bytes(const ConvExtents& extents) const noexcept {
     if (strategy == ConvStrategy::kDepthwise) {
-      return packed_bytes() + DepthwiseProduct(depthwise, extents, 1).scratch_bytes();
+      return packed_bytes() + DepthwiseProduct(layer, depthwise, extents, 1).scratch_bytes();
     }
     size_t bytes = 0;
     for_each_piece(true, [&](const ConvPiece& piece, const PieceLayout& layout) {
@@ -109,7 +109,7 @@ class ConvEngine {
     std::byte* packed = align_up(operands.workspace.data());
     if (strategy == ConvStrategy::kDepthwise) {
       depthwise.pack(weights, params, packed);
-      return DepthwiseProduct(depthwise, extents, 1)
+      return DepthwiseProduct(layer, depthwise, extents, 1)
           .run(packed, operands, 0, packed + packed_bytes());
     }
     for_each_piece(true, [&](const ConvPiece& piece, const PieceLayout& layout) {
@@ -137,7 +137,7 @@ class ConvEngine {
   template <class F>
   void for_each_product(const ConvExtents& extents, size_t workers, const F& f) const noexcept {
     if (strategy == ConvStrategy::kDepthwise)
-      return f(DepthwiseProduct(depthwise, extents, workers), 0);
+      return f(DepthwiseProduct(layer, depthwise, extents, workers), 0);
     if (strategy == ConvStrategy::kWinograd) {
       return for_each_winograd_piece(layer.geometry, [&](const ConvPiece& piece) {
         f(WinogradProduct(layer, winograd, piece, extents, workers), 0);

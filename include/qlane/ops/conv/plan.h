@@ -67,11 +67,8 @@ struct ConvPlan {
     layer.input_zero_point = params.input.zero_point;
     layer.range = output_range(params.clamp, params.output.zero_point);
     layer.late_factor = columns.late_factor();
-    if constexpr (kDynamic) {
-      QLANE_RETURN_IF_ERROR(make_dynamic());
-    } else if constexpr (!kTransposed) {
-      consider_depthwise();
-    }
+    if constexpr (!kTransposed) consider_depthwise();
+    if constexpr (kDynamic) QLANE_RETURN_IF_ERROR(make_dynamic());
     return {};
   }
 
@@ -101,11 +98,9 @@ struct ConvPlan {
  private:
   Status make_dynamic() noexcept {
     ConvLayer& layer = engine.layer;
-    // A zero point multiplies the sum of a channel's weights, which is kept in int32.
-    if (layer.geometry.taps() * layer.geometry.group_inputs > kMaxTerms / 2) {
-      return {Code::kTooLarge, "weights", "a sum has more than 2^23 terms"};
-    }
+    QLANE_RETURN_IF_ERROR(check_dynamic_terms(layer.geometry.taps() * layer.geometry.group_inputs));
     layer.features.row_zero_points = true;
+    engine.depthwise.make_dynamic();
     layer.rescale = find_kernel<DynamicFor<Input>>(target).rescale;
     input_stage.quantizer = DynamicQuantizer::find<Input>(target);
     return {};

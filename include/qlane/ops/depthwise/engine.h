@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <limits>
 #include <type_traits>
 
@@ -62,11 +63,36 @@ class DepthwiseConv {
   // `packed` is aligned, and must outlive this object.
   void pack(const ConvWeights& weights, const ColumnParams& params, std::byte* packed) noexcept {
     const bool small_factors = DepthwisePacker(layer_, weights, params).pack(packed);
-    std::byte* const padding = packed + layer_.weight_bytes();
-    fill_words(padding, padding_bytes(), repeated(layer_.zero_point, layer_.input_bytes));
-    layer_.packed = packed;
-    layer_.padding = padding;
+    set_packed(packed);
     layer_.epilogue.capped = !saturates_ || !small_factors || layer_.epilogue.offsets;
+  }
+
+  // For asym8u input whose quantization comes with each image. Call it before pack(), which then
+  // leaves each channel's start at minus the sum of its weights.
+  void make_dynamic() noexcept { layer_.fed_zero_point = 1; }
+
+  // Then this gives the layer of one image. `packed` is aligned, and has packed_bytes().
+  DepthwiseConv for_image(Quantization input, std::byte* packed) const noexcept {
+    DepthwiseConv image = *this;
+    image.set_input(input.zero_point, false);
+    image.set_packed(packed);
+    image.layer_.epilogue.offsets = true;
+    image.layer_.epilogue.late_factor = input.scale;
+    std::memcpy(packed, layer_.packed, layer_.weight_bytes());
+    const size_t width = layer_.channels_last() ? layer_.chunk() : 1;
+    const size_t block_words = layer_.block_bytes() / kWordBytes;
+    const uint32_t zero_point = image.layer_.fed_zero_point;
+    const bool biased = layer_.epilogue.offsets;
+    auto* block = part_at<uint32_t>(packed, 0);
+    for (const auto* end = part_at<uint32_t>(packed, layer_.weight_bytes()); block != end;
+         block += block_words) {
+      for (size_t i = 0; i < width; ++i) {
+        block[kStartEntry * width + i] *= zero_point;
+        if (!biased)
+          block[kOffsetEntry * width + i] = ~kMagnitudeBits;  // adding -0 changes nothing
+      }
+    }
+    return image;
   }
 
   // For one worker; a multiple of kCacheLine.
@@ -105,6 +131,14 @@ class DepthwiseConv {
 
  private:
   static constexpr size_t kMaxTaps = 1024;
+
+  // Also writes the padding, which follows the weights.
+  void set_packed(std::byte* packed) noexcept {
+    std::byte* const padding = packed + layer_.weight_bytes();
+    fill_words(padding, padding_bytes(), repeated(layer_.zero_point, layer_.input_bytes));
+    layer_.packed = packed;
+    layer_.padding = padding;
+  }
 
   size_t padding_bytes() const noexcept {
     const size_t pixel = layer_.channels_last() ? layer_.geometry.groups : 0;

@@ -164,6 +164,7 @@ class BlockProduct {
       kernel_.multiply(args);
       args.terms.skip += block_.bundle_bytes;
       args.panels += bundle * args.panel_stride;
+      args.headers += bundle * args.panel_stride;
       args.start += bundle * kernel_.lanes;
       args.sums += bundle * kernel_.lanes;
     }
@@ -254,15 +255,18 @@ class BlockProduct {
     const std::byte* panels = block_.packed + (column >> lane_bits) * layout_.panel_stride;
     for (size_t plane = 0; plane < kernel_.weight.count; ++plane, panels += layout_.plane_stride) {
       for_each_chunk(limit, [&](const RowTerms& terms, size_t step) {
-        MultiplyArgs args = {.terms = terms,
-                             .panels = panels + step * kStepBytes * kernel_.lanes,
-                             .panel_stride = layout_.panel_stride,
-                             .panel_count = panel_count,
-                             .start = direct ? static_cast<const int32_t*>(totals.start) : kZeros,
-                             .start_stride = direct ? totals.start_stride : 0,
-                             .sums = sums,
-                             .sums_stride = stride,
-                             .widened = workspace_ + scratch_.widened};
+        MultiplyArgs args = {
+            .terms = terms,
+            .panels =
+                panels + (kernel_.header_bytes() + step * kernel_.step_bytes()) * kernel_.lanes,
+            .panel_stride = layout_.panel_stride,
+            .panel_count = panel_count,
+            .start = direct ? static_cast<const int32_t*>(totals.start) : kZeros,
+            .start_stride = direct ? totals.start_stride : 0,
+            .sums = sums,
+            .sums_stride = stride,
+            .widened = workspace_ + scratch_.widened,
+            .headers = panels};
         multiply(args, column >> lane_bits);
         if (!direct) totals_kernel.accumulate(totals, sums, static_cast<int>(8 * plane));
         continue_from_totals();

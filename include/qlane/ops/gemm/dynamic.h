@@ -48,7 +48,7 @@ class DynamicMatrix : private PackedMatrix {
            const Quantization* shared = nullptr) const noexcept {
     if (input.count == 1 && dynamic_.multiply_vector != nullptr &&
         vector_.takes(1, executor.workers())) {
-      return run_row(input.data, output.data, align_up(workspace.data()), sweep, shared);
+      return run_row(input, output.data, align_up(workspace.data()), sweep, shared);
     }
     const Scratch scratch(*this, input.count);
     const Call call = {input, output, scratch, sweep, shared};
@@ -101,20 +101,29 @@ class DynamicMatrix : private PackedMatrix {
     return features;
   }
 
-  Quantization quantize(const std::byte* input, const Quantization* shared,
-                        uint8_t* quantized) const noexcept {
-    const auto* row = part_at<float>(input, 0);
-    const Quantization quantization =
-        shared != nullptr ? *shared : dynamic_quantization(dynamic_.widen_range({}, row, terms()));
-    dynamic_.quantize(quantization, shared != nullptr, row, terms(), quantized);
-    return quantization;
+  void quantize(const InputRows& input, Interval rows, const Quantization* shared,
+                Quantization* quantizations, uint8_t* quantized) const noexcept {
+    const size_t step = dynamic_row_batch(terms());
+    for (size_t first = 0; first < rows.size(); first += step) {
+      const size_t end = min_of(first + step, rows.size());
+      const auto row = [&](size_t i) { return part_at<float>(input.row(rows.begin + i), 0); };
+      for (size_t i = first; i < end; ++i) {
+        quantizations[i] = shared != nullptr
+                               ? *shared
+                               : dynamic_quantization(dynamic_.widen_range({}, row(i), terms()));
+      }
+      for (size_t i = first; i < end; ++i) {
+        dynamic_.quantize(quantizations[i], shared != nullptr, row(i), terms(),
+                          quantized + i * terms());
+      }
+    }
   }
 
-  void run_row(const std::byte* input, std::byte* output, std::byte* memory, Sweep sweep,
+  void run_row(const InputRows& input, std::byte* output, std::byte* memory, Sweep sweep,
                const Quantization* shared) const noexcept {
     const RowScratch scratch(*this);
-    const Quantization quantization =
-        quantize(input, shared, part_at<uint8_t>(memory, scratch.quantized));
+    Quantization quantization;
+    quantize(input, {0, 1}, shared, &quantization, part_at<uint8_t>(memory, scratch.quantized));
     const int64_t zero_term = -quantization.zero_point;
     VectorArgs args = vector_.args();
     gemm_.kernel.totals.add_outer(
@@ -135,11 +144,8 @@ class DynamicMatrix : private PackedMatrix {
         even_step(part.rows.size(), scratch.product.block_rows, gemm_.kernel.tile_rows);
     for (size_t first = part.rows.begin; first < part.rows.end; first += step) {
       const size_t count = min_of(step, part.rows.end - first);
-      for (size_t i = 0; i < count; ++i) {
-        quantizations[i] =
-            quantize(call.input.row(first + i), call.shared, quantized + i * terms());
-        zero_terms[i] = -quantizations[i].zero_point;
-      }
+      quantize(call.input, {first, first + count}, call.shared, quantizations, quantized);
+      for (size_t i = 0; i < count; ++i) zero_terms[i] = -quantizations[i].zero_point;
       const InputRows rows = {memory + scratch.quantized, count, terms(), terms(), terms()};
       const MatrixProduct product = {gemm_, packed_, blocking_, scratch.product, rows, call.output};
       product.for_each_block({0, count}, memory, [&](size_t /*row*/, BlockProduct& block) {

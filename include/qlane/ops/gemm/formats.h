@@ -132,6 +132,12 @@ constexpr Status check_term_count(const char* weights_name, size_t terms) noexce
   return {Code::kTooLarge, weights_name, "a sum has more than 2^24 terms"};
 }
 
+// A dynamic zero point multiplies the sum of a channel's weights, which is kept in int32.
+constexpr Status check_dynamic_terms(size_t terms) noexcept {
+  if (terms <= kMaxTerms / 2) return {};
+  return {Code::kTooLarge, "weights", "a sum has more than 2^23 terms"};
+}
+
 // Checks that sums of `terms` products stay within int64, and finds what they need.
 template <class Input, class Weight>
 Result<WeightFeatures> check_sums(const char* weights_name, const GemmKernel& kernel,

@@ -47,6 +47,7 @@ struct LayerPlan {
         "weights", kernel, source.params, source.terms);
     QLANE_RETURN_IF_ERROR(features.status());
     if constexpr (kDynamic) {
+      QLANE_RETURN_IF_ERROR(check_dynamic_terms(source.terms));
       matrix = {find_kernel<DynamicFor<StorageOf<Multiplied>>>(target), kernel, source, *features,
                 range};
     } else {
