@@ -14,12 +14,20 @@ endif()
 if(OpenMP_CXX_FOUND)
   target_link_libraries(qlane-tests PRIVATE OpenMP::OpenMP_CXX)
 endif()
-add_test(NAME qlane-tests COMMAND qlane-tests)
+# The kernels keep their own flags, and this halves the time to compile the rest.
+target_compile_options(qlane-tests PRIVATE $<$<CONFIG:Release>:-O1>)
+add_test(NAME unit COMMAND qlane-tests --test-suite-exclude=large)
+add_test(NAME unit.large COMMAND qlane-tests --test-suite=large)
 
 # The conformance runner.
 file(GLOB conformance_sources CONFIGURE_DEPENDS conformance/*.cc conformance/adapters/*.cc)
 add_executable(qlane-conformance ${conformance_sources})
 target_link_libraries(qlane-conformance PRIVATE qlane::precompiled qlane_json qlane_test_common)
+
+target_compile_options(qlane-conformance PRIVATE $<$<CONFIG:Release>:-O1>)
+# These only pass a few small tensors on, but instantiate a great deal.
+list(FILTER conformance_sources INCLUDE REGEX /adapters/)
+set_source_files_properties(${conformance_sources} PROPERTIES COMPILE_OPTIONS -O0)
 
 function(qlane_add_runner_test name script definition)
   set(runner ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:qlane-conformance>)
@@ -38,9 +46,15 @@ if(QLANE_CONFORMANCE_DIR)
       cadence_quantized_conv
       cadence_quantized_linear
       cadence_quantized_matmul
+      cadence_quantized_w8a32_conv
+      cadence_quantized_w8a32_gru
+      cadence_quantized_w8a32_linear
       cadence_transposed_convolution
       cadence_transposed_im2row
+      microsoft_DynamicQuantizeLSTM
+      microsoft_DynamicQuantizeMatMul
       onnx_ConvInteger
+      onnx_DynamicQuantizeLinear
       onnx_MatMulInteger
       onnx_QLinearConv
       onnx_QLinearMatMul)

@@ -175,7 +175,8 @@ TEST_CASE("cadence linear: each form of the weight zero point") {
   });
 }
 
-TEST_CASE("cadence linear: large shapes, with one weight zero point and with one for each term") {
+TEST_CASE("cadence linear: large shapes, with one weight zero point and with one for each term" *
+          doctest::test_suite("large")) {
   for_each_variant(kPairs, [](const TypePair& pair, Random& random) {
     for (const Shape& size :
          {Shape{1, 300, 1031}, Shape{301, 37, 70}, Shape{19, 70, 2500}, Shape{2, 3, 40000}}) {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <boost/mp11/algorithm.hpp>
-#include <nlohmann/json.hpp>
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -11,7 +11,6 @@
 #include <utility>
 #include <vector>
 
-#include "conformance/decode.h"
 #include "conformance/tensor.h"
 #include "qlane/core/status.h"
 #include "qlane/core/target.h"
@@ -37,25 +36,19 @@ inline Refusal wrong_type(const char* argument) {
 
 struct Call {
   std::string variant;  // the upstream overload; the operator's own name if the case names none
-  nlohmann::json attributes;
+  const nlohmann::json& attributes;
   Tensors inputs;
   Target target = Target::kBest;
 
+  // These throw if the attribute is missing or malformed. T is int32_t, int64_t, float or double.
   template <class T>
-  T attribute(const char* name) const {
-    return decode_key(attributes, name, decode_number<T>);
-  }
+  T attribute(const char* name) const;
+  bool flag(const char* name) const;
+  std::string text(const char* name) const;
 
-  bool flag(const char* name) const {
-    return decode_key(attributes, name,
-                      [](const nlohmann::json& value) { return value.get<bool>(); });
-  }
-
+  bool has(const char* attribute) const;
   // Empty if the case leaves the attribute out.
-  Shape list(const char* name) const {
-    return attributes.contains(name) ? Shape(decode_key(attributes, name, decode_list<int64_t>))
-                                     : Shape();
-  }
+  Shape list(const char* name) const;
 
   std::string_view dtype(const char* name) const {
     if (!inputs.contains(name)) throw wrong_type(name);

@@ -5,6 +5,7 @@
 #include <iterator>
 
 #include "conformance/compare.h"
+#include "conformance/decode.h"
 #include "conformance/operators.h"
 
 namespace qlane::conformance {

@@ -25,7 +25,7 @@ void check_large(std::span<const LayerVariant> variants, const ConvSize& size,
   });
 }
 
-TEST_CASE("conv: large images") {
+TEST_CASE("conv: large images" * doctest::test_suite("large")) {
   check_large(conv_variants(),
               {.image = {101, 97}, .kernel = {3, 3}, .inputs = 48, .outputs = 2, .window = kSame3});
   check_large(conv_variants(), {.image = {260, 301},
@@ -46,7 +46,7 @@ TEST_CASE("conv: large images") {
   check_large(conv_variants(), {.image = {47, 53}, .kernel = {1, 1}, .inputs = 210, .outputs = 5});
 }
 
-TEST_CASE("conv: long signals") {
+TEST_CASE("conv: long signals" * doctest::test_suite("large")) {
   check_large(conv_variants(), {.image = 20011,
                                 .kernel = 3,
                                 .inputs = 24,
@@ -56,7 +56,7 @@ TEST_CASE("conv: long signals") {
               {.image = 400003, .kernel = 400, .outputs = 3, .window = {.stride = 320}});
 }
 
-TEST_CASE("conv: hundreds of channels") {
+TEST_CASE("conv: hundreds of channels" * doctest::test_suite("large")) {
   check_large(conv_variants(),
               {.image = {2, 5}, .kernel = {3, 3}, .inputs = 301, .outputs = 270, .window = kSame3});
   check_large(conv_variants(), {.image = {11, 19}, .kernel = {1, 1}, .inputs = 20, .outputs = 530});
@@ -68,7 +68,7 @@ TEST_CASE("conv: hundreds of channels") {
                                 .window = kSame3});
 }
 
-TEST_CASE("conv: large depthwise layers") {
+TEST_CASE("conv: large depthwise layers" * doctest::test_suite("large")) {
   check_large(conv_variants(), {.image = {150, 171},
                                 .kernel = {3, 3},
                                 .groups = 17,
@@ -85,7 +85,7 @@ TEST_CASE("conv: large depthwise layers") {
               {.image = {3, 1500}, .kernel = {3, 3}, .groups = 40, .window = {.pad_end = {0, 1}}});
 }
 
-TEST_CASE("conv: large transposed layers") {
+TEST_CASE("conv: large transposed layers" * doctest::test_suite("large")) {
   check_large(
       transposed_conv_variants(),
       {.image = {61, 67}, .kernel = {2, 2}, .inputs = 100, .outputs = 2, .window = {.stride = 2}});
@@ -100,7 +100,7 @@ TEST_CASE("conv: large transposed layers") {
                                            .window = {.stride = 8, .pad_begin = 4, .pad_end = 3}});
 }
 
-TEST_CASE("conv: any executor gives the same bits") {
+TEST_CASE("conv: any executor gives the same bits" * doctest::test_suite("large")) {
   // Work that can be split by pixels, by channels, by images and by groups.
   const ConvSize sizes[] = {
       {.image = {29, 31}, .kernel = {3, 3}, .inputs = 24, .outputs = 25, .window = kSame3},

@@ -68,7 +68,8 @@ TEST_CASE("conv: the workspace is bounded for random layers") {
   });
 }
 
-TEST_CASE("conv: the workspace is bounded for heavy layers and wide windows") {
+TEST_CASE("conv: the workspace is bounded for heavy layers and wide windows" *
+          doctest::test_suite("large")) {
   const Window same = {.pad_begin = 1, .pad_end = 1};
   const ConvSize sizes[] = {
       {.kernel = {3, 3}, .inputs = 256, .outputs = 300, .window = same},

@@ -77,7 +77,7 @@ TEST_CASE_TEMPLATE("im2row: random geometries", T, int8_t, int16_t, float, doubl
   for (int done = 0; done < 100;) done += check_random_rows<T, true>(random) ? 1 : 0;
 }
 
-TEST_CASE("im2row: many blocks, on every executor") {
+TEST_CASE("im2row: many blocks, on every executor" * doctest::test_suite("large")) {
   Random random("im2row blocks");
   for (const Layout layout : kLayouts) {
     for (const Layout order : kLayouts) {

@@ -76,7 +76,7 @@ TEST_CASE("linear: thousands of terms") {
   });
 }
 
-TEST_CASE("linear: large in every dimension") {
+TEST_CASE("linear: large in every dimension" * doctest::test_suite("large")) {
   check_sizes(1, [](int64_t, Random& random) {
     return LinearSize{random.integer(70, 100), random.integer(65, 90), random.integer(520, 700)};
   });
@@ -127,7 +127,7 @@ TEST_CASE("linear: the largest sums are exact on both sides of kInt32Terms") {
   });
 }
 
-TEST_CASE("linear: any executor gives the same bits") {
+TEST_CASE("linear: any executor gives the same bits" * doctest::test_suite("large")) {
   for_each_variant(linear_variants(), [](const LayerVariant& variant, Random& random) {
     // Work that can only be split by columns, and only by rows.
     for (const LinearSize& size :

@@ -60,7 +60,7 @@ TEST_CASE("matmul: leading axes broadcast") {
   });
 }
 
-TEST_CASE("matmul: long in one dimension") {
+TEST_CASE("matmul: long in one dimension" * doctest::test_suite("large")) {
   check_sizes(2, [](int64_t, Random& random) {
     return MatmulSize{random.integer(200, 500), random.integer(1, 20), random.integer(1, 40)};
   });
@@ -72,7 +72,8 @@ TEST_CASE("matmul: long in one dimension") {
   });
 }
 
-TEST_CASE("matmul: large products, on which any executor gives the same bits") {
+TEST_CASE("matmul: large products, on which any executor gives the same bits" *
+          doctest::test_suite("large")) {
   // Each variant takes one: they are split by rows, by columns, by matrices, and in any way.
   const MatmulSize sizes[] = {
       {1499, 29, 99}, {2, 2501, 190}, {5, 33, 70, {7, 1}, {1, 23}}, {61, 270, 530}};

@@ -111,7 +111,7 @@ TEST_CASE("quantize, dequantize: every length up to 69") {
   });
 }
 
-TEST_CASE("quantize, dequantize: scalar, empty and large tensors") {
+TEST_CASE("quantize, dequantize: scalar, empty and large tensors" * doctest::test_suite("large")) {
   for_both_directions([](const Variant& variant, Random& random) {
     for (const Shape& shape :
          {Shape{}, Shape{0}, Shape{0, 5}, Shape{5, 0}, Shape{1, 2, 1, 2, 1, 2, 1, 3}, Shape{257},

@@ -17,7 +17,7 @@ cadence::QuantizeAttributes attributes_of(const Call& call) {
 
 Tensors cadence_quantize_per_tensor(const Call& call) {
   if (call.variant != "quantize_per_tensor") throw call.unknown_variant();
-  const std::string dtype = decode_key(call.attributes, "dtype", decode_text);
+  const std::string dtype = call.text("dtype");
   return with_type<QuantizedTypes>(dtype, "dtype", [&]<class T>(T) {
     const View<const float> input = call.input<float>("input");
     return single_output<T>(input.shape(), [&](const View<T>& output) {

@@ -67,7 +67,7 @@ constexpr Name<uint8_t, uint8_t> kUnsignedNames[] = {
 };
 
 cadence::QuantizedConvAttributes attributes_of(const Call& call) {
-  const std::string meaning = decode_key(call.attributes, "bias_scale_on", decode_text);
+  const std::string meaning = call.text("bias_scale_on");
   if (meaning != "bias" && meaning != "accumulator") throw wrong_type("bias_scale_on");
   return {.stride = call.list("stride"),
           .padding = call.list("padding"),

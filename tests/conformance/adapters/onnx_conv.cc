@@ -9,7 +9,7 @@ namespace qlane::conformance {
 namespace {
 
 onnx::AutoPad auto_pad_of(const Call& call) {
-  const std::string text = call.attributes.value("auto_pad", "NOTSET");
+  const std::string text = call.has("auto_pad") ? call.text("auto_pad") : "NOTSET";
   if (text == "NOTSET") return onnx::AutoPad::kNotSet;
   if (text == "VALID") return onnx::AutoPad::kValid;
   if (text == "SAME_UPPER") return onnx::AutoPad::kSameUpper;
@@ -18,7 +18,7 @@ onnx::AutoPad auto_pad_of(const Call& call) {
 }
 
 onnx::ConvAttributes attributes_of(const Call& call) {
-  return {.group = call.attributes.contains("group") ? call.attribute<int64_t>("group") : 1,
+  return {.group = call.has("group") ? call.attribute<int64_t>("group") : 1,
           .strides = call.list("strides"),
           .dilations = call.list("dilations"),
           .pads = call.list("pads"),

@@ -11,15 +11,13 @@ namespace {
 
 template <class W>
 Tensors run_lstm(const Call& call) {
-  const auto has = [&](const char* name) { return call.attributes.contains(name); };
-  const std::string direction =
-      has("direction") ? decode_key(call.attributes, "direction", decode_text) : "forward";
+  const std::string direction = call.has("direction") ? call.text("direction") : "forward";
   const onnx::LstmAttributes attributes = {
       .hidden_size = call.attribute<int64_t>("hidden_size"),
       .direction = direction,
-      .clip = has("clip") ? std::optional(call.attribute<float>("clip")) : std::nullopt,
-      .input_forget = has("input_forget") && call.attribute<int64_t>("input_forget") != 0,
-      .strict_zero_points = has("strict_zero_points") && call.flag("strict_zero_points")};
+      .clip = call.has("clip") ? std::optional(call.attribute<float>("clip")) : std::nullopt,
+      .input_forget = call.has("input_forget") && call.attribute<int64_t>("input_forget") != 0,
+      .strict_zero_points = call.has("strict_zero_points") && call.flag("strict_zero_points")};
   const onnx::LstmInputs inputs = {.x = call.input<float>("X"),
                                    .sequence_lens = call.input<int32_t>("sequence_lens"),
                                    .initial_h = call.input<float>("initial_h"),
