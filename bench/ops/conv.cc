@@ -248,6 +248,26 @@ void add_variants(const std::vector<Entry>& entries, bool transposed, Registry& 
   }
 }
 
+Plan plan_conv(const Row& row) { return plan(table_of<Entry, ConvVariants>(), row, false); }
+
+Plan plan_transposed_conv(const Row& row) {
+  return plan(table_of<Entry, TransposedConvVariants>(), row, true);
+}
+
+void add_conv_variants(Registry& registry) {
+  add_variants(table_of<Entry, ConvVariants>(), false, registry);
+}
+
+void add_transposed_conv_variants(Registry& registry) {
+  add_variants(table_of<Entry, TransposedConvVariants>(), true, registry);
+}
+
+const Operator kConv("conv", {.plan = plan_conv, .add_variants = add_conv_variants});
+const Operator kTransposedConv("transposed_conv", {.plan = plan_transposed_conv,
+                                                   .add_variants = add_transposed_conv_variants});
+
+}  // namespace
+
 int64_t ConvGeometry::outputs(const ConvAxis& axis, int64_t inputs) const {
   const detail::WindowAxis window = {.taps = axis.kernel,
                                      .stride = axis.stride,
@@ -284,23 +304,4 @@ Tensor ConvGeometry::arrange(const Tensor& weights, Layout order) const {
       .reshaped(in_layout(order, in_channels, group_outputs(), h.kernel, w.kernel));
 }
 
-Plan plan_conv(const Row& row) { return plan(table_of<Entry, ConvVariants>(), row, false); }
-
-Plan plan_transposed_conv(const Row& row) {
-  return plan(table_of<Entry, TransposedConvVariants>(), row, true);
-}
-
-void add_conv_variants(Registry& registry) {
-  add_variants(table_of<Entry, ConvVariants>(), false, registry);
-}
-
-void add_transposed_conv_variants(Registry& registry) {
-  add_variants(table_of<Entry, TransposedConvVariants>(), true, registry);
-}
-
-const Operator kConv("conv", {.plan = plan_conv, .add_variants = add_conv_variants});
-const Operator kTransposedConv("transposed_conv", {.plan = plan_transposed_conv,
-                                                   .add_variants = add_transposed_conv_variants});
-
-}  // namespace
 }  // namespace qlane::bench

@@ -104,8 +104,8 @@ TEST_CASE("degenerate ranges give a finite, normal scale") {
 TEST_CASE("dynamic quantization refuses bad arguments") {
   const Dense<float> x({2, 3});
   const Dense<uint8_t> y({2, 3});
-  const Dense<float> scales({2});
-  const Dense<uint8_t> zeros({2});
+  const Dense<float> scales(Shape{2});
+  const Dense<uint8_t> zeros(Shape{2});
   const auto run = dynamic_quantize<asym8u>;
   check_refused(run({nullptr, {2, 3}}, y.out(), scales.out(), zeros.out(), {}), "input");
   check_refused(run(x.in(), zeros.out(), scales.out(), zeros.out(), {}), "output");
