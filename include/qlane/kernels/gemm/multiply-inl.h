@@ -120,8 +120,8 @@ void MultiplyMixedTiles(const MultiplyArgs& args) {
     }
   } else {
     for (; panel + kTilePanels <= args.panel_count; panel += kTilePanels) {
-      Tile<Dot, 4, kTilePanels, Weights::kPackedAndKeep>::Run(args, 0, 4, panel);
-      MultiplyRows<Lazy<MixedDot<false>, Dot>, Weights::kKept>(args, 4, panel);
+      Tile<Dot, 6, kTilePanels, Weights::kPackedAndKeep>::Run(args, 0, 6, panel);
+      MultiplyRows<Lazy<MixedDot<false>, Dot>, Weights::kKept>(args, 6, panel);
     }
   }
   MultiplySparePanels<Dot>(args, panel, 0, 0);

@@ -250,7 +250,8 @@ class BlockProduct {
     }
 
     size_t limit = fed_rows_ >= kernel_.tile_rows ? kernel_.chunk_steps : kMaxTerms;
-    if (kernel_.widened_bytes != 0 && fed_rows_ < 48) limit /= 2;  // few rows need a quick start
+    if (kernel_.widened_bytes != 0 && !kernel_.real && fed_rows_ < 48)
+      limit /= 2;  // few rows need a quick start
     if (wide) limit = min_of(limit, kernel_.int32_steps);
     const std::byte* panels = block_.packed + (column >> lane_bits) * layout_.panel_stride;
     for (size_t plane = 0; plane < kernel_.weight.count; ++plane, panels += layout_.plane_stride) {
