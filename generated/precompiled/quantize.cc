@@ -6,6 +6,11 @@
 
 namespace qlane::detail {
 
+QLANE_INSTANTIATE_KERNEL(ClampFor<float>)
+QLANE_INSTANTIATE_KERNEL(ClampFor<int16_t>)
+QLANE_INSTANTIATE_KERNEL(ClampFor<int8_t>)
+QLANE_INSTANTIATE_KERNEL(ClampFor<uint16_t>)
+QLANE_INSTANTIATE_KERNEL(ClampFor<uint8_t>)
 QLANE_INSTANTIATE_KERNEL(DequantizeFor<int16_t>)
 QLANE_INSTANTIATE_KERNEL(DequantizeFor<int32_t>)
 QLANE_INSTANTIATE_KERNEL(DequantizeFor<int8_t>)

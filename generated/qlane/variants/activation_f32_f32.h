@@ -12,7 +12,7 @@
 
 namespace qlane {
 
-// Sigmoid, tanh or exp of floats. The error bounds are in qlane/ops/activation.h.
+// A function of each float, such as sigmoid or GELU.
 class activation_f32_f32 {
   using Self = activation_f32_f32;
 

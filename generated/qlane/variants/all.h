@@ -6,6 +6,10 @@
 #include <boost/mp11/list.hpp>
 
 #include "qlane/variants/activation_f32_f32.h"
+#include "qlane/variants/add_asym16sxasym16s_asym16s.h"
+#include "qlane/variants/add_asym8sxasym8s_asym8s.h"
+#include "qlane/variants/add_asym8uxasym8u_asym8u.h"
+#include "qlane/variants/add_f32xf32_f32.h"
 #include "qlane/variants/conv2d_nchw_asym16sxasym16s_asym16s.h"
 #include "qlane/variants/conv2d_nchw_asym32sxasym8s_asym32s.h"
 #include "qlane/variants/conv2d_nchw_asym8sxasym8s_s32.h"
@@ -68,6 +72,8 @@
 #include "qlane/variants/linear_sym16sxsym16s_sym16s.h"
 #include "qlane/variants/linear_sym16sxsym8s_f32.h"
 #include "qlane/variants/linear_sym16sxsym8s_sym16s.h"
+#include "qlane/variants/lookup_asym8s_asym8s.h"
+#include "qlane/variants/lookup_asym8u_asym8u.h"
 #include "qlane/variants/lstm_asym8sxsym8s_asym8s.h"
 #include "qlane/variants/lstm_asym8uxsym8s_asym8u.h"
 #include "qlane/variants/lstm_dyn8xasym8u_f32.h"
@@ -87,11 +93,23 @@
 #include "qlane/variants/matmul_asym8uxasym8s_s32.h"
 #include "qlane/variants/matmul_asym8uxasym8u_asym8u.h"
 #include "qlane/variants/matmul_asym8uxasym8u_s32.h"
+#include "qlane/variants/mul_asym8sxasym8s_asym8s.h"
+#include "qlane/variants/mul_asym8uxasym8u_asym8u.h"
+#include "qlane/variants/mul_f32xf32_f32.h"
 #include "qlane/variants/quantize_f32_asym16s.h"
 #include "qlane/variants/quantize_f32_asym16u.h"
 #include "qlane/variants/quantize_f32_asym32s.h"
 #include "qlane/variants/quantize_f32_asym8s.h"
 #include "qlane/variants/quantize_f32_asym8u.h"
+#include "qlane/variants/relu_asym16s_asym16s.h"
+#include "qlane/variants/relu_asym16u_asym16u.h"
+#include "qlane/variants/relu_asym8s_asym8s.h"
+#include "qlane/variants/relu_asym8u_asym8u.h"
+#include "qlane/variants/relu_f32_f32.h"
+#include "qlane/variants/requantize_asym16s_asym8s.h"
+#include "qlane/variants/requantize_asym32s_asym8s.h"
+#include "qlane/variants/requantize_asym8s_asym8u.h"
+#include "qlane/variants/requantize_asym8u_asym8s.h"
 #include "qlane/variants/streaming_conv1d_asym8sxsym8s_asym8s.h"
 #include "qlane/variants/streaming_conv1d_f32xsym8s_f32.h"
 #include "qlane/variants/streaming_conv1d_sym16sxsym8s_sym16s.h"
@@ -101,11 +119,19 @@
 #include "qlane/variants/transposed_conv2d_nhwc_asym8sxsym8s_asym8s.h"
 #include "qlane/variants/transposed_conv2d_nhwc_asym8uxasym8u_asym8u.h"
 #include "qlane/variants/transposed_conv2d_nhwc_f32xf32_f32.h"
+#include "qlane/variants/where_asym8s.h"
+#include "qlane/variants/where_f32.h"
 
 namespace qlane {
 
 using ActivationVariants = boost::mp11::mp_list<
     activation_f32_f32>;
+
+using AddVariants = boost::mp11::mp_list<
+    add_asym8sxasym8s_asym8s,
+    add_asym8uxasym8u_asym8u,
+    add_asym16sxasym16s_asym16s,
+    add_f32xf32_f32>;
 
 using ConvVariants = boost::mp11::mp_list<
     conv2d_nhwc_asym8sxsym8s_asym8s,
@@ -183,6 +209,10 @@ using LinearVariants = boost::mp11::mp_list<
     linear_f32xsym8s_f32,
     linear_f32xasym8u_f32>;
 
+using LookupVariants = boost::mp11::mp_list<
+    lookup_asym8s_asym8s,
+    lookup_asym8u_asym8u>;
+
 using LstmVariants = boost::mp11::mp_list<
     lstm_dyn8xsym8s_f32,
     lstm_f32xsym8s_f32,
@@ -206,12 +236,30 @@ using MatmulVariants = boost::mp11::mp_list<
     matmul_asym16sxasym16s_asym16s,
     matmul_asym32sxasym8s_asym32s>;
 
+using MulVariants = boost::mp11::mp_list<
+    mul_asym8sxasym8s_asym8s,
+    mul_asym8uxasym8u_asym8u,
+    mul_f32xf32_f32>;
+
 using QuantizeVariants = boost::mp11::mp_list<
     quantize_f32_asym8s,
     quantize_f32_asym8u,
     quantize_f32_asym16s,
     quantize_f32_asym16u,
     quantize_f32_asym32s>;
+
+using ReluVariants = boost::mp11::mp_list<
+    relu_asym8s_asym8s,
+    relu_asym8u_asym8u,
+    relu_asym16s_asym16s,
+    relu_asym16u_asym16u,
+    relu_f32_f32>;
+
+using RequantizeVariants = boost::mp11::mp_list<
+    requantize_asym8s_asym8u,
+    requantize_asym8u_asym8s,
+    requantize_asym16s_asym8s,
+    requantize_asym32s_asym8s>;
 
 using StreamingConvVariants = boost::mp11::mp_list<
     streaming_conv1d_asym8sxsym8s_asym8s,
@@ -225,5 +273,9 @@ using TransposedConvVariants = boost::mp11::mp_list<
     transposed_conv2d_nchw_asym8sxsym8s_asym8s,
     transposed_conv2d_nchw_asym8uxasym8u_asym8u,
     transposed_conv2d_nchw_f32xf32_f32>;
+
+using WhereVariants = boost::mp11::mp_list<
+    where_asym8s,
+    where_f32>;
 
 }  // namespace qlane

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "qlane/compat/cadence/conv.h"
+#include "qlane/compat/cadence/elementwise.h"
 #include "qlane/compat/cadence/linear.h"
 #include "qlane/compat/cadence/matmul.h"
 
@@ -229,6 +230,48 @@ Status quantized_matmul_asym8uxasym8u_asym8u(
     const Context& context) {
   return quantized_matmul<Input, Weight>(
       x, y, bias, attributes, output, context);
+}
+
+template <std::same_as<int8_t> Input = int8_t>
+Status quantized_relu_asym8s_asym8s_per_tensor(
+    const View<const int8_t>& x,
+    const QuantizedReluAttributes& attributes,
+    const View<int8_t>& output,
+    const Context& context) {
+  return quantized_relu_per_tensor<Input>(
+      x, attributes, output, context);
+}
+
+template <std::same_as<uint8_t> Input = uint8_t>
+Status quantized_relu_asym8u_asym8u_per_tensor(
+    const View<const uint8_t>& x,
+    const QuantizedReluAttributes& attributes,
+    const View<uint8_t>& output,
+    const Context& context) {
+  return quantized_relu_per_tensor<Input>(
+      x, attributes, output, context);
+}
+
+template <std::same_as<int8_t> Input = int8_t>
+Status quantized_add_asym8sxasym8s_asym8s_per_tensor(
+    const View<const int8_t>& x,
+    const View<const int8_t>& y,
+    const QuantizedBinaryAttributes& attributes,
+    const View<int8_t>& output,
+    const Context& context) {
+  return quantized_add_per_tensor<Input>(
+      x, y, attributes, output, context);
+}
+
+template <std::same_as<uint8_t> Input = uint8_t>
+Status quantized_add_asym8uxasym8u_asym8u_per_tensor(
+    const View<const uint8_t>& x,
+    const View<const uint8_t>& y,
+    const QuantizedBinaryAttributes& attributes,
+    const View<uint8_t>& output,
+    const Context& context) {
+  return quantized_add_per_tensor<Input>(
+      x, y, attributes, output, context);
 }
 
 }  // namespace qlane::cadence
