@@ -186,7 +186,8 @@ TEST_CASE("quantize, dequantize: refuse bad views and targets") {
     check_create_refuses(variant, "target", {.target = unsupported_target()});
     const Created op = variant.create({});
     require_ok(op.status());
-    check_refuses_bad_views(**op, Tensor(*variant.input, {4, 5}), Tensor(*variant.output, {4, 5}));
+    check_refuses_bad_views(**op, Tensor(*variant.input, {4, 5}), Tensor(*variant.output, {4, 5}),
+                            "input", variant.input->bytes == variant.output->bytes);
   });
 }
 

@@ -67,7 +67,7 @@ void check_parallel_runs(const AnyOperator& op, const Tensor& input, const Tenso
 }
 
 void check_refuses_bad_views(const AnyOperator& op, const Tensor& input, const Tensor& output,
-                             std::string_view input_name) {
+                             std::string_view input_name, bool in_place) {
   const GuardedMemory workspace(op.workspace_bytes(input.shape(), 1), Placement::kAtEnd);
   const auto run = [&](const AnyView& from, const AnyView& to) {
     return op.run(from, to, workspace.bytes(), nullptr);
@@ -94,7 +94,10 @@ void check_refuses_bad_views(const AnyOperator& op, const Tensor& input, const T
     INFO(bad.fault);
     check_refused(run(input.view(), bad.view), "output");
   }
-  check_refused(run({data, input.shape()}, output.view()), "output", Code::kOverlap);
+  // Elementwise operators work in place, but not shifted.
+  void* shifted = static_cast<std::byte*>(data) + input.format().bytes;
+  check_refused(run({in_place ? shifted : data, input.shape()}, output.view()), "output",
+                Code::kOverlap);
   CHECK(output.memory().untouched());
 }
 

@@ -34,7 +34,7 @@ void check_parallel_runs(const AnyOperator& op, const Tensor& input, const Tenso
 
 // `op` refuses each way to spoil the views of these dense tensors, and leaves `output` untouched.
 void check_refuses_bad_views(const AnyOperator& op, const Tensor& input, const Tensor& output,
-                             std::string_view input_name = "input");
+                             std::string_view input_name = "input", bool in_place = false);
 
 // `op` refuses a workspace that is short, or that holds the input or the output.
 void check_refuses_bad_workspaces(const AnyOperator& op, const Tensor& input, const Tensor& output,

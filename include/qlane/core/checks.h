@@ -66,6 +66,17 @@ constexpr Status check_input_quantization(Quantization input) noexcept {
   return check_zero_point<F>("input.zero_point", input.zero_point);
 }
 
+// The same under other names, and for an operand that has no scale unless it is quantized.
+template <class F>
+constexpr Status check_operand_quantization(const char* scale_name, const char* zero_point_name,
+                                            Quantization operand) noexcept {
+  QLANE_RETURN_IF_ERROR(check_finite(scale_name, operand.scale));
+  if (!F::kQuantized && operand.scale != 1.0F) {
+    return {Code::kInvalidValue, scale_name, "applies only to quantized values"};
+  }
+  return check_zero_point<F>(zero_point_name, operand.zero_point);
+}
+
 template <class F>
 constexpr Status check_output_quantization(Quantization output) noexcept {
   QLANE_RETURN_IF_ERROR(check_divisor("output.scale", output.scale));

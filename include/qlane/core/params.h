@@ -52,11 +52,4 @@ struct DequantizeParams {
   Target target = Target::kBest;
 };
 
-enum class Function : uint8_t { kSigmoid, kTanh, kExp };
-
-struct ActivationParams {
-  Function function = Function::kSigmoid;
-  Target target = Target::kBest;
-};
-
 }  // namespace qlane

@@ -77,6 +77,37 @@ constexpr Status check_stride_count(const char* name, const Shape& shape,
           static_cast<int64_t>(strides.rank())};
 }
 
+// Counting from the last axis, as broadcasting does. A missing axis has extent 1.
+constexpr int64_t extent_from_back(const Shape& shape, size_t back) noexcept {
+  return back < shape.rank() ? shape[shape.rank() - 1 - back] : 1;
+}
+
+// These two let a small call skip the general checks. The first counts the elements of a valid view
+// without strides, and gives 0 for any other view and for some huge ones.
+template <class T>
+[[gnu::always_inline]] inline size_t plain_elements(const View<T>& view) noexcept {
+  const Shape& shape = view.shape();
+  if (shape.rank() > kMaxRank || view.strides().rank() != 0 || view.data() == nullptr) return 0;
+  uint64_t count = 1;
+  for (size_t axis = 0; axis < shape.rank(); ++axis) {
+    const auto extent = static_cast<uint64_t>(shape[axis]);
+    count *= extent;
+    if ((count | extent) >> 28 != 0) return 0;
+  }
+  return static_cast<size_t>(count);
+}
+
+// `shape` is valid.
+template <class T>
+[[gnu::always_inline]] inline bool is_dense_of_shape(const View<T>& view,
+                                                     const Shape& shape) noexcept {
+  if (view.shape().rank() != shape.rank() || view.strides().rank() != 0) return false;
+  for (size_t axis = 0; axis < shape.rank(); ++axis) {
+    if (view.shape()[axis] != shape[axis]) return false;
+  }
+  return view.data() != nullptr;
+}
+
 constexpr size_t leading_elements(const Shape& shape) noexcept {
   size_t count = 1;
   for (size_t axis = 0; axis + 1 < min_of(shape.rank(), kMaxRank); ++axis) {

@@ -4,8 +4,8 @@
 // clang-format off
 #include "qlane/kernels/simd/vectors-inl.h"
 #include "qlane/kernels/simd/dot-inl.h"
-#include "qlane/kernels/simd/store-inl.h"
 #include "qlane/kernels/simd/math-inl.h"
+#include "qlane/kernels/simd/store-inl.h"
 
 #include "qlane/kernels/gemm/planes-inl.h"
 #include "qlane/kernels/gemm/pack-inl.h"
@@ -29,8 +29,15 @@
 #include "qlane/kernels/depthwise/slide_pixels-inl.h"
 #include "qlane/kernels/depthwise/kernel-inl.h"
 
+#include "qlane/kernels/elementwise/loop-inl.h"
 #include "qlane/kernels/elementwise/convert-inl.h"
 #include "qlane/kernels/elementwise/activation-inl.h"
+#include "qlane/kernels/elementwise/binary-inl.h"
+#include "qlane/kernels/elementwise/select-inl.h"
+
 #include "qlane/kernels/dynamic/kernel-inl.h"
 #include "qlane/kernels/recurrent/cells-inl.h"
+#include "qlane/kernels/granular/kernel-inl.h"
+#include "qlane/kernels/rows/kernel-inl.h"
+#include "qlane/kernels/pool/kernel-inl.h"
 // clang-format on

@@ -1,34 +1,33 @@
 // A function of each float.
 #pragma once
 
-#include "qlane/core/params.h"
+#include "qlane/core/elementwise_params.h"
+#include "qlane/dispatch/find.h"
 #include "qlane/kernels/elementwise/activation.h"
-#include "qlane/ops/quantize.h"
+#include "qlane/ops/elementwise/unary.h"
 
 namespace qlane {
 
-// docs/numerics.md has the error bounds.
-class Activation : public detail::Conversion<f32, f32> {
-  using Conversion::Conversion;
+// docs/operators/elementwise.md has the error bounds.
+class Activation : public detail::UnaryOperator<f32, f32> {
+  using UnaryOperator::UnaryOperator;
 
  public:
   using Params = ActivationParams;
 
-  static Result<Activation> create(const Params& params) noexcept {
-    Target target = params.target;
-    QLANE_RETURN_IF_ERROR(detail::resolve_target(target));
-    const detail::ConvertKernel kernel =
-        detail::find_kernel<detail::ActivationFor<float>>(target)(params.function);
-    if (kernel == nullptr) return Status{Code::kInvalidValue, "function", "is unknown"};
-    return Activation(kernel, target, {});
+  static Result<Activation> create(Params params) noexcept {
+    using namespace detail;
+    QLANE_RETURN_IF_ERROR(check_function(params.function));
+    QLANE_RETURN_IF_ERROR(resolve_target(params.target));
+    return Activation({find_kernel<ActivationFor<float>>(params.target)(params.function), {}},
+                      params.target);
   }
 };
 
 // create() and run() in one call.
 inline Status activation(const View<const float>& input, const View<float>& output,
                          const ActivationParams& params) noexcept {
-  const Result<Activation> op = Activation::create(params);
-  return op ? op->run(input, output) : op.status();
+  return detail::run_once<Activation>(params, input, output);
 }
 
 }  // namespace qlane

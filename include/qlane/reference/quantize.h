@@ -12,24 +12,39 @@
 
 namespace qlane::reference {
 
+// The real value of a stored one.
+template <class F>
+float real_of(const StorageOf<F>& value, Quantization quantization) {
+  if constexpr (F::kQuantized) {
+    return multiply(to_float(value - zero_point_of<F>(quantization.zero_point)),
+                    flush_subnormal(quantization.scale));
+  } else {
+    return value;
+  }
+}
+
+// And the reverse. `params` has the fields output and clamp.
+template <class F, class Params>
+StorageOf<F> stored_of(const float& value, const Params& params) {
+  if constexpr (F::kQuantized) {
+    const float scaled = multiply(value, divide(1.0F, params.output.scale));
+    const int64_t steps = is_nan(scaled) ? 0 : round_half_even(scaled);
+    return clamp_integer(steps + zero_point_of<F>(params.output.zero_point), params.clamp);
+  } else {
+    return is_nan(value) ? value : clamp_real(value, params.clamp);
+  }
+}
+
 template <class Out>
 void quantize(const QuantizeParams<Out>& params, const View<const float>& input,
               const View<StorageOf<Out>>& output) {
-  const float reciprocal = divide(1.0F, params.output.scale);
-  const int64_t zero_point = zero_point_of<Out>(params.output.zero_point);
-  transform(input, output, [&](const float& value) {
-    const int64_t steps = is_nan(value) ? 0 : round_half_even(multiply(value, reciprocal));
-    return clamp_integer(steps + zero_point, params.clamp);
-  });
+  transform(input, output, [&](const float& value) { return stored_of<Out>(value, params); });
 }
 
 template <class In>
 void dequantize(const DequantizeParams& params, const View<const StorageOf<In>>& input,
                 const View<float>& output) {
-  const float scale = flush_subnormal(params.input.scale);
-  const int64_t zero_point = zero_point_of<In>(params.input.zero_point);
-  transform(input, output,
-            [&](StorageOf<In> value) { return multiply(to_float(value - zero_point), scale); });
+  transform(input, output, [&](StorageOf<In> value) { return real_of<In>(value, params.input); });
 }
 
 }  // namespace qlane::reference

@@ -10,11 +10,6 @@
 
 namespace qlane::detail {
 
-// Counting from the last axis, as broadcasting does. A missing axis has extent 1.
-constexpr int64_t extent_from_back(const Shape& shape, size_t back) noexcept {
-  return back < shape.rank() ? shape[shape.rank() - 1 - back] : 1;
-}
-
 constexpr Result<Shape> matmul_output_shape(const Shape& a, const Shape& b, bool transpose_a,
                                             bool transpose_b) noexcept {
   QLANE_RETURN_IF_ERROR(check_shape("a", a));

@@ -93,8 +93,8 @@ template <class Dot, class T>
 DynamicKernel MakeKernel(DynamicFor<T> /*key*/) {
   using D = DOf<Lazy<int32_t, T>>;
   DynamicKernel kernel = {.widen_range = &RangeFinder<D>::Widen,
-                          .multiply = &ForEachGroup<Quantizer<T>, float, T>,
-                          .divide = &ForEachGroup<Quantizer<T, true>, float, T>,
+                          .multiply = &ElementLoop<Quantizer<T>, T, float>::Run,
+                          .divide = &ElementLoop<Quantizer<T, true>, T, float>::Run,
                           .rescale = &Finisher<Rescaled<D>>::Run,
                           .multiply_vector = nullptr};
   if constexpr (kTunedTarget) kernel.multiply_vector = &MultiplyVector<Dot, T, Rescaled<D>>;

@@ -1,76 +1,108 @@
 // Quantize and dequantize.
 
-// Calls Op::Group on runs of four vectors' worth of elements. The tail overlaps the run before it
-// or, if there is none, is staged, so that it takes the same code as the body.
-template <class Op, class In, class Out>
-void ForEachGroup(const ConvertArgs& shared, const std::byte* input, size_t count,
-                  std::byte* output) {
-  const ConvertArgs args = shared;  // stores of bytes could alias the original
-  const size_t group = 4 * hn::Lanes(DI32());
-  const In* from = part_at<In>(input, 0);
-  Out* to = part_at<Out>(output, 0);
-  if (HWY_UNLIKELY(count < group)) {
-    In staged[4 * hn::MaxLanes(DI32())] = {};
-    copy_few(input, count * sizeof(In), staged);
-    return Op::Group(args, staged, count, to);
+// One vector of values - zero_point, as floats. The subtraction is exact.
+template <class T>
+HWY_INLINE VF32 LoadCentered(const T* from, int32_t zero_point) {
+  const DOf<Lazy<int32_t, T>> d;
+  const DOf<Lazy<float, T>> df;
+  const auto values = hn::LoadU(hn::Rebind<T, DI32>(), from);
+  if constexpr (sizeof(T) < 4) {
+    return hn::ConvertTo(df, hn::Sub(hn::PromoteTo(d, values), hn::Set(d, zero_point)));
+  } else {
+    // The difference may need 33 bits.
+    const DOf<Lazy<double, T>> d64;
+    const hn::Half<decltype(df)> half;
+    const auto center = hn::Set(d64, zero_point);
+    const auto low = hn::DemoteTo(half, hn::Sub(hn::PromoteLowerTo(d64, values), center));
+    const auto high = hn::DemoteTo(half, hn::Sub(hn::PromoteUpperTo(d64, values), center));
+    return hn::Combine(df, high, low);
   }
-  const size_t last = count - group;
-  for (size_t i = 0; i < last; i += group) Op::Group(args, from + i, group, to + i);
-  Op::Group(args, from + last, group, to + last);
+}
+
+// Vector `part` of a group, as real values.
+template <class T>
+HWY_INLINE VF32 LoadReal(const T* group, size_t part, Quantization quantization) {
+  const DOf<Lazy<float, T>> df;
+  const T* from = group + part * hn::Lanes(df);
+  if constexpr (std::is_same_v<T, float>) {
+    return hn::LoadU(df, from);
+  } else {
+    return hn::Mul(LoadCentered(from, quantization.zero_point), hn::Set(df, quantization.scale));
+  }
+}
+
+// Stores a group of any floats, in units of the output's scale. As an integer, NaN is 0.
+template <class T>
+HWY_INLINE void StoreScaled(VF32 v0, VF32 v1, VF32 v2, VF32 v3, const OutputRange& range, T* to) {
+  if constexpr (HWY_ARCH_X86 && kTunedTarget && sizeof(T) == 1) {
+    // x86 converts NaN and huge values to the lowest integer. Looking for that afterwards costs
+    // less than ruling it out.
+    const DOf<Lazy<int16_t, T>> d16;
+    const auto low = Demote2<int16_t>(RoundBelowLimit(Fence(v0)), RoundBelowLimit(Fence(v1)));
+    const auto high = Demote2<int16_t>(RoundBelowLimit(Fence(v2)), RoundBelowLimit(Fence(v3)));
+    if (HWY_LIKELY(hn::AllFalse(d16, hn::Eq(hn::Min(low, high), hn::Set(d16, INT16_MIN))))) {
+      const auto bytes = PackWords<T>(low, high, range);
+      return StoreBytes(
+          RestoreOrder<4>(hn::Min(bytes, hn::Set(DOf<T>(), static_cast<T>(range.max)))), to);
+    }
+  }
+  StoreOutput(AnyToOutputLanes<T>(v0, range), AnyToOutputLanes<T>(v1, range),
+              AnyToOutputLanes<T>(v2, range), AnyToOutputLanes<T>(v3, range), range, GroupSize(),
+              to);
 }
 
 template <class T, bool kDivides = false>
-struct Quantizer {
-  static HWY_INLINE VI32 Vector(const ConvertArgs& args, const float* from) {
+struct Quantizer : WithArgs<ConvertArgs> {
+  HWY_INLINE VF32 Scaled(const float* from, size_t part) const {
     const DOf<Lazy<float, T>> df;
-    const auto values = hn::LoadU(df, from);
+    const auto values = hn::LoadU(df, from + part * hn::Lanes(df));
     const auto factor = hn::Set(df, args.factor);
-    const auto scaled = kDivides ? ExactQuotient(values, factor) : hn::Mul(values, factor);
-    return ToOutputLanes<T>(hn::IfThenZeroElse(IsNotANumber(scaled), scaled), args.range);
+    return kDivides ? ExactQuotient(values, factor) : hn::Mul(values, factor);
   }
 
-  static HWY_INLINE void Group(const ConvertArgs& args, const float* from, size_t count, T* to) {
-    const size_t lanes = hn::Lanes(DI32());
-    StoreOutput(Vector(args, from), Vector(args, from + lanes), Vector(args, from + 2 * lanes),
-                Vector(args, from + 3 * lanes), args.range, count, to);
+  HWY_INLINE void Group(const float* from, T* to) const {
+    StoreScaled(Scaled(from, 0), Scaled(from, 1), Scaled(from, 2), Scaled(from, 3), args.range, to);
   }
 };
 
 template <class T>
-struct Dequantizer {
-  static HWY_INLINE VF32 Centered(const T* from, int32_t zero_point) {
-    const DI32 d;
-    const DOf<float> df;
-    const auto values = hn::LoadU(hn::Rebind<T, DI32>(), from);
-    if constexpr (sizeof(T) < 4) {
-      return hn::ConvertTo(df, hn::Sub(hn::PromoteTo(d, values), hn::Set(d, zero_point)));
-    } else {
-      // The difference may need 33 bits.
-      const DOf<double> d64;
-      const hn::Half<DOf<float>> half;
-      const auto center = hn::Set(d64, zero_point);
-      const auto low = hn::DemoteTo(half, hn::Sub(hn::PromoteLowerTo(d64, values), center));
-      const auto high = hn::DemoteTo(half, hn::Sub(hn::PromoteUpperTo(d64, values), center));
-      return hn::Combine(df, high, low);
-    }
+struct Dequantizer : WithArgs<ConvertArgs> {
+  HWY_INLINE void Group(const T* from, float* to) const {
+    const Quantization input = {args.factor, args.range.zero_point};
+    StoreVectors(reinterpret_cast<std::byte*>(to), LoadReal(from, 0, input),
+                 LoadReal(from, 1, input), LoadReal(from, 2, input), LoadReal(from, 3, input));
   }
+};
 
-  static HWY_INLINE void Group(const ConvertArgs& args, const T* from, size_t count, float* to) {
-    const DOf<float> df;
+template <class T>
+struct Clamper : WithArgs<ConvertArgs> {
+  HWY_INLINE void Group(const T* from, T* to) const {
+    const DOf<T> d;
     HWY_UNROLL(4)
-    for (size_t part = 0; part < 4; ++part) {
-      const VF32 centered = Centered(from + part * hn::Lanes(df), args.range.zero_point);
-      StorePart(hn::Mul(centered, hn::Set(df, args.factor)), part, count, to);
+    for (size_t i = 0; i < sizeof(T); ++i) {
+      const auto values = hn::LoadU(d, from + i * hn::Lanes(d));
+      if constexpr (std::is_same_v<T, float>) {
+        StoreBytes(ToOutputLanes<T>(values, args.range), to + i * hn::Lanes(d));
+      } else {
+        hn::StoreU(hn::Clamp(values, hn::Set(d, static_cast<T>(args.range.min)),
+                             hn::Set(d, static_cast<T>(args.range.max))),
+                   d, to + i * hn::Lanes(d));
+      }
     }
   }
 };
 
 template <class Dot, class T>
 ConvertKernel MakeKernel(QuantizeFor<T> /*key*/) {
-  return &ForEachGroup<Quantizer<T>, float, T>;
+  return &ElementLoop<Quantizer<T>, T, float>::Run;
 }
 
 template <class Dot, class T>
 ConvertKernel MakeKernel(DequantizeFor<T> /*key*/) {
-  return &ForEachGroup<Dequantizer<T>, T, float>;
+  return &ElementLoop<Dequantizer<T>, float, T>::Run;
+}
+
+template <class Dot, class T>
+ConvertKernel MakeKernel(ClampFor<T> /*key*/) {
+  return &ElementLoop<Clamper<T>, T, T>::Run;
 }

@@ -35,4 +35,10 @@ struct DequantizeFor {
   using Kernel = ConvertKernel;
 };
 
+// Only applies the range. T may be float.
+template <class T>
+struct ClampFor {
+  using Kernel = ConvertKernel;
+};
+
 }  // namespace qlane::detail

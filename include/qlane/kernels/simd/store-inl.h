@@ -94,13 +94,25 @@ HWY_INLINE VI32 ToOutputLanes(VF32 v, const OutputRange& range) {
   }
 }
 
+// The same for any float: as an integer, NaN is 0.
+template <class T>
+HWY_INLINE VI32 AnyToOutputLanes(VF32 v, const OutputRange& range) {
+  if constexpr (std::is_same_v<T, float>) return ToOutputLanes<T>(v, range);
+  return ToOutputLanes<T>(hn::IfThenZeroElse(IsNotANumber(v), v), range);
+}
+
+// Adds the zero point and the lower bound, as it narrows 16-bit lanes to 8-bit outputs.
+template <class T>
+HWY_INLINE VOf<T> PackWords(VOf<int16_t> low, VOf<int16_t> high, const OutputRange& range) {
+  const auto zero_point = hn::Set(DOf<int16_t>(), static_cast<int16_t>(range.zero_point));
+  return hn::Max(Demote2<T>(hn::SaturatedAdd(low, zero_point), hn::SaturatedAdd(high, zero_point)),
+                 hn::Set(DOf<T>(), static_cast<T>(range.min)));
+}
+
 // Four vectors from ToOutputLanes as 8-bit outputs, in the order of Demote2.
 template <class T>
 HWY_INLINE VOf<T> PackBytes(VI32 v0, VI32 v1, VI32 v2, VI32 v3, const OutputRange& range) {
-  const auto zero_point = hn::Set(DOf<int16_t>(), static_cast<int16_t>(range.zero_point));
-  const auto low = hn::SaturatedAdd(Demote2<int16_t>(v0, v1), zero_point);
-  const auto high = hn::SaturatedAdd(Demote2<int16_t>(v2, v3), zero_point);
-  return hn::Max(Demote2<T>(low, high), hn::Set(DOf<T>(), static_cast<T>(range.min)));
+  return PackWords<T>(Demote2<int16_t>(v0, v1), Demote2<int16_t>(v2, v3), range);
 }
 
 // Stores the first `count` of four vectors from ToOutputLanes, or all of them.

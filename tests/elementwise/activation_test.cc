@@ -56,6 +56,28 @@ TEST_CASE("activation: the error bounds hold") {
   }
 }
 
+TEST_CASE("activation: the gated functions are within 4e-7 of the larger of 1 and the input") {
+  std::vector<float> input = {-FLT_MAX, -1e20F, -100, 100, 1e20F, FLT_MAX};
+  for (int i = -2000; i <= 2000; ++i) input.push_back(static_cast<float>(i) * 0.00607F);
+  for (const Function function :
+       {Function::kGelu, Function::kGeluTanh, Function::kSilu, Function::kHardSwish}) {
+    INFO("function ", static_cast<int>(function));
+    for_each_target([&](Target target) {
+      const std::vector<float> output = apply(function, input, target);
+      double worst = 0;
+      for (size_t i = 0; i < input.size(); ++i) {
+        const double error = std::abs(output[i] - reference::apply(function, input[i]));
+        REQUIRE(std::isfinite(error));
+        worst = std::max(worst, error / std::max(1.0F, std::abs(input[i])));
+      }
+      CHECK(worst <= 4e-7);
+      CHECK(apply(function, {-INFINITY, -FLT_MAX, 0, INFINITY}, target) ==
+            std::vector<float>{0, 0, 0, INFINITY});
+      CHECK(std::isnan(apply(function, {NAN}, target)[0]));
+    });
+  }
+}
+
 TEST_CASE("activation: special values") {
   const std::vector<float> input = {-INFINITY, -FLT_MAX, -88, 0, 89, FLT_MAX, INFINITY};
   for_each_target([&](Target target) {
