@@ -42,12 +42,24 @@ void compare_elements(const std::string& name, const std::vector<T>& actual,
   }
 }
 
-void compare_elements(const std::string& name, const std::vector<Float16>& actual,
-                      const std::vector<Float16>& expected, const Tolerance& tolerance) {
-  const auto widen = [](const std::vector<Float16>& halves) {
-    return std::vector<float>(halves.begin(), halves.end());
-  };
-  compare_elements(name, widen(actual), widen(expected), tolerance);
+// The `count` values of a tensor, in an arithmetic type.
+template <class T>
+auto numbers(const std::vector<T>& elements, [[maybe_unused]] size_t count) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    return elements;
+  } else if constexpr (std::is_constructible_v<float, T>) {
+    return std::vector<float>(elements.begin(), elements.end());
+  } else {
+    std::vector<int32_t> values(count);
+    for (size_t i = 0; i < count; ++i) {
+      if constexpr (IsSubByte<T>) {
+        values[i] = T::get(elements.data(), i);
+      } else {
+        values[i] = elements[i].value;
+      }
+    }
+    return values;
+  }
 }
 
 }  // namespace
@@ -75,7 +87,9 @@ void compare(const Tensors& actual, const Tensors& expected, const Tolerance& to
     }
     std::visit(
         [&]<class Values>(const Values& values) {
-          compare_elements(name, std::get<Values>(got.elements), values, tolerance);
+          const size_t count = wanted.shape.elements();
+          compare_elements(name, numbers(std::get<Values>(got.elements), count),
+                           numbers(values, count), tolerance);
         },
         wanted.elements);
   }

@@ -14,6 +14,11 @@
 namespace qlane::conformance {
 
 template <class T>
+std::runtime_error not_of_type(const nlohmann::json& value) {
+  return std::runtime_error(value.dump() + " is no " + std::string(kDtype<T>));
+}
+
+template <class T>
 T decode_number(const nlohmann::json& value) {
   if constexpr (std::is_floating_point_v<T>) {
     if (value.is_number()) return static_cast<T>(value.get<double>());
@@ -25,11 +30,15 @@ T decode_number(const nlohmann::json& value) {
   } else if (value.is_number_integer() && std::in_range<T>(value.get<int64_t>())) {
     return value.get<T>();
   }
-  throw std::runtime_error(value.dump() + " is no " + std::string(kDtype<T>));
+  throw not_of_type<T>(value);
 }
 
 template <>
 Float16 decode_number<Float16>(const nlohmann::json& value);
+template <>
+BFloat16 decode_number<BFloat16>(const nlohmann::json& value);
+template <>
+Bool decode_number<Bool>(const nlohmann::json& value);
 
 template <class T>
 std::vector<T> decode_list(const nlohmann::json& list) {

@@ -12,15 +12,23 @@
 
 #include "qlane/core/float16.h"
 #include "qlane/core/shape.h"
+#include "qlane/core/sub_byte.h"
 
 namespace qlane::conformance {
 
-using Elements =
-    boost::mp11::mp_transform<std::vector, std::variant<int8_t, uint8_t, int16_t, uint16_t, int32_t,
-                                                        int64_t, Float16, float, double>>;
+// std::vector<bool> has no array to view.
+struct Bool {
+  bool value = false;
+};
+
+// Sub-byte values are packed.
+using Elements = boost::mp11::mp_transform<
+    std::vector, std::variant<int8_t, uint8_t, int16_t, uint16_t, int32_t, int64_t, Float16, float,
+                              double, BFloat16, Bool, Int4x2, Uint4x2, Int2x4, Uint2x4>>;
 // In the order of Elements.
-inline constexpr std::string_view kDtypes[] = {"int8",  "uint8",   "int16",   "uint16", "int32",
-                                               "int64", "float16", "float32", "float64"};
+inline constexpr std::string_view kDtypes[] = {"int8",  "uint8",   "int16",   "uint16",  "int32",
+                                               "int64", "float16", "float32", "float64", "bfloat16",
+                                               "bool",  "int4",    "uint4",   "int2",    "uint2"};
 
 template <class T>
 inline constexpr std::string_view kDtype =

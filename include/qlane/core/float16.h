@@ -1,4 +1,4 @@
-// IEEE 754 half precision, for storage only.
+// IEEE 754 half precision and bfloat16, for storage only.
 #pragma once
 
 #include <bit>
@@ -24,6 +24,15 @@ struct Float16 {
       wide = std::bit_cast<uint32_t>(static_cast<float>(magnitude) * 0x1p-24F);
     }
     return std::bit_cast<float>(sign | wide);
+  }
+};
+
+// The upper half of a float.
+struct BFloat16 {
+  uint16_t bits = 0;
+
+  constexpr explicit operator float() const noexcept {
+    return std::bit_cast<float>(uint32_t{bits} << 16);
   }
 };
 
