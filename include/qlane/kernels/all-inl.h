@@ -33,6 +33,7 @@
 #include "qlane/kernels/elementwise/convert-inl.h"
 #include "qlane/kernels/elementwise/activation-inl.h"
 #include "qlane/kernels/elementwise/binary-inl.h"
+#include "qlane/kernels/elementwise/sum_estimate-inl.h"
 #include "qlane/kernels/elementwise/select-inl.h"
 
 #include "qlane/kernels/dynamic/kernel-inl.h"

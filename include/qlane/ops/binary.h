@@ -33,7 +33,7 @@ class Binary {
   // create() and run() in one call.
   static Status once(const View<const Input>& a, const View<const Input>& b,
                      const View<Output>& output, const Params& params) noexcept {
-    constexpr size_t kWorthPlanning = 4096;
+    constexpr size_t kWorthPlanning = 6144;
     const Result<Binary> op = make(params, output.shape().elements() >= kWorthPlanning);
     return op ? op->run(a, b, output) : op.status();
   }

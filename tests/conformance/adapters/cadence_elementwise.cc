@@ -89,6 +89,18 @@ Tensors quantized_relu(const Call& call) {
       });
 }
 
+Tensors where_scalar(const Call& call) {
+  if (call.variant != "where_Scalar") throw call.unknown_variant();
+  const View<const Bool> flags = call.input<Bool>("condition");
+  const View<const bool> condition(reinterpret_cast<const bool*>(flags.data()), flags.shape());
+  return single_output<float>(condition.shape(), [&](const View<float>& output) {
+    return cadence::where_scalar(condition, call.attribute<float>("if_true"),
+                                 call.attribute<float>("if_false"), output,
+                                 {.target = call.target});
+  });
+}
+
+const Operator kWhereScalar("cadence::where_Scalar", where_scalar);
 const Operator kRequantize("cadence::requantize", requantize);
 const Operator kQuantizedAdd("cadence::quantized_add", quantized_add);
 const Operator kQuantizedMul("cadence::quantized_mul", quantized_mul);

@@ -40,7 +40,7 @@ template <class Op, class Out, class... In>
 struct ElementLoop {
   static void Run(const typename Op::Args& args, Lazy<const std::byte*, In>... inputs, size_t count,
                   std::byte* output) {
-    Op op = {{args}};
+    const Op op = {{args}};
     Out* to = part_at<Out>(output, 0);
     // The last group may overlap the one before it, so it is read before any is written.
     HWY_ALIGN Out last[kMaxGroup];
