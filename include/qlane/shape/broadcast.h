@@ -1,32 +1,62 @@
 // NumPy's broadcasting.
 #pragma once
 
+#include <cstddef>
 #include <initializer_list>
+#include <type_traits>
+#include <utility>
 
-#include "qlane/core/rows.h"
+#include "qlane/shape/dimension.h"
 
 namespace qlane::detail {
 
-// Widens `shape` to what it and the argument `name` broadcast to. Both have passed check_shape.
-constexpr Status broadcast_into(Shape& shape, const char* name, const Shape& other) noexcept {
-  Shape merged;
-  for (size_t back = max_of(shape.rank(), other.rank()); back-- > 0;) {
-    const int64_t ours = extent_from_back(shape, back);
-    const int64_t theirs = extent_from_back(other, back);
-    if (ours != 1 && theirs != 1) QLANE_RETURN_IF_ERROR(check_extent(name, theirs, ours));
-    merged.push_back(ours == 1 ? theirs : ours);
+// Widens `ours` to what it and `theirs`, from the argument `name`, broadcast to.
+template <class Dim>
+constexpr Status broadcast_extent(Dim& ours, const char* name, const Dim& theirs) {
+  if (theirs == ours || theirs == 1) return {};
+  if (ours == 1) {
+    ours = theirs;
+    return {};
   }
-  shape = merged;
+  QLANE_RETURN_IF_ERROR(check_extent(name, theirs, ours));
+  if constexpr (SymbolicDim<Dim>) {
+    // Beside an integer, a symbol can only be that integer or 1.
+    if (ours.constant() && theirs.is_symbol()) return {};
+    ours = theirs.constant() && ours.is_symbol() ? theirs : Dim::broadcast(ours, theirs);
+  }
+  return {};
+}
+
+// Appends to `output` the axes that `a` and `b` broadcast to, apart from the last `kept` of each.
+template <class S>
+constexpr Status append_broadcast(S& output, const S& a, const char* b_name, const S& b,
+                                  size_t kept = 0) {
+  for (size_t back = max_of(a.rank(), b.rank()); back-- > kept;) {
+    DimOf<S> extent = extent_from_back(a, back);
+    QLANE_RETURN_IF_ERROR(broadcast_extent(extent, b_name, extent_from_back(b, back)));
+    output.push_back(extent);
+  }
+  return {};
+}
+
+// Widens `shape` to what it and the argument `name` broadcast to. Both have passed check_shape.
+template <class S>
+constexpr Status broadcast_into(S& shape, const char* name, const std::type_identity_t<S>& other) {
+  S merged;
+  QLANE_RETURN_IF_ERROR(append_broadcast(merged, shape, name, other));
+  shape = std::move(merged);
   return check_shape(name, shape);
 }
 
+template <class S>
 struct NamedShape {
   const char* name;
-  const Shape& shape;
+  const S& shape;
 };
 
-constexpr Result<Shape> broadcast_shapes(std::initializer_list<NamedShape> inputs) noexcept {
-  Shape output;
+template <class S = Shape, class Inputs = std::initializer_list<NamedShape<S>>>
+constexpr Result<S> broadcast_shapes(const Inputs& inputs) {
+  S output;
   for (const auto& [name, shape] : inputs) {
     QLANE_RETURN_IF_ERROR(check_shape(name, shape));
     QLANE_RETURN_IF_ERROR(broadcast_into(output, name, shape));

@@ -7,6 +7,7 @@
 #include "qlane/core/checks.h"
 #include "qlane/core/conv_params.h"
 #include "qlane/core/rows.h"
+#include "qlane/shape/dimension.h"
 #include "qlane/shape/window.h"
 
 namespace qlane::detail {
@@ -98,23 +99,29 @@ constexpr Result<ConvGeometry> conv_geometry(Layout layout, bool transposed, con
   return geometry;
 }
 
-constexpr Result<Shape> conv_output_shape(const ConvGeometry& geometry,
-                                          const Shape& input) noexcept {
+template <class Dim>
+constexpr Status check_window_fits(const Dim& outputs) {
+  if (is_empty_axis(outputs)) return {Code::kWrongExtent, "input", "too small for the window"};
+  return {};
+}
+
+template <class S = Shape>
+constexpr Result<S> conv_output_shape(const ConvGeometry& geometry, const S& input) {
   QLANE_RETURN_IF_ERROR(check_rank("input", input, geometry.spatial_axes + 2));
   QLANE_RETURN_IF_ERROR(check_shape("input", input));
   const size_t channels = channel_axis(geometry.layout, input.rank());
   QLANE_RETURN_IF_ERROR(
       check_extent("input", input[channels], static_cast<int64_t>(geometry.inputs())));
-  Shape output = input;
+  S output = input;
   output[channels] = static_cast<int64_t>(geometry.outputs());
   for (size_t axis = 0; axis < geometry.spatial_axes; ++axis) {
     const WindowAxis& window = geometry.axes[geometry.slot(axis)];
-    int64_t& extent = output[first_spatial_axis(geometry.layout) + axis];
+    DimOf<S>& extent = output[first_spatial_axis(geometry.layout) + axis];
     if (geometry.transposed) {
       QLANE_RETURN_IF_ERROR(check_within("input", extent, {1, kMaxWindowValue}));
     }
     extent = geometry.transposed ? window.transposed_outputs(extent) : window.outputs(extent);
-    if (extent < 1) return Status{Code::kWrongExtent, "input", "too small for the window"};
+    QLANE_RETURN_IF_ERROR(check_window_fits(extent));
   }
   QLANE_RETURN_IF_ERROR(check_shape("output", output));
   return output;

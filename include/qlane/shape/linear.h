@@ -3,21 +3,21 @@
 
 #include <cstdint>
 
-#include "qlane/core/rows.h"
-#include "qlane/core/shape.h"
-#include "qlane/core/status.h"
+#include "qlane/shape/dimension.h"
 
 namespace qlane::detail {
 
-constexpr Status check_linear_input(const char* name, const Shape& input,
-                                    int64_t input_channels) noexcept {
+template <class S = Shape>
+constexpr Status check_linear_input(const char* name, const S& input,
+                                    const DimOf<S>& input_channels) {
   QLANE_RETURN_IF_ERROR(check_shape(name, input));
   if (input.rank() == 0) return wrong_rank(name, 1, 0);
   return check_extent(name, input.back(), input_channels);
 }
 
 // For an input that has passed check_linear_input.
-constexpr Shape linear_output_shape(Shape input, int64_t output_channels) noexcept {
+template <class S = Shape>
+constexpr S linear_output_shape(S input, const DimOf<S>& output_channels) {
   input[input.rank() - 1] = output_channels;
   return input;
 }

@@ -24,10 +24,11 @@ struct PoolGeometry {
 };
 
 // Below 1 if the window does not fit.
-constexpr int64_t pool_outputs(const WindowAxis& axis, int64_t inputs, bool ceil_mode) noexcept {
+template <class Dim>
+constexpr Dim pool_outputs(const WindowAxis& axis, const Dim& inputs, bool ceil_mode) {
   if (!ceil_mode) return axis.outputs(inputs);
-  const int64_t outputs = axis.outputs(inputs + axis.stride - 1);
-  return (outputs - 1) * axis.stride >= inputs + axis.pad_begin ? outputs - 1 : outputs;
+  // Rounding up is more end padding, but never so much that a window fits inside it.
+  return axis.outputs(inputs + min_of(axis.stride - 1, axis.reach() - 1 - axis.pad_end));
 }
 
 // Params is MaxPoolParams or AvgPoolParams.
@@ -49,19 +50,18 @@ constexpr Result<PoolGeometry> pool_geometry(const Params& params) noexcept {
   return PoolGeometry{params.layout, params.ceil_mode, axes, read.axes[1], read.axes[2]};
 }
 
-constexpr Result<Shape> pool_output_shape(const PoolGeometry& geometry,
-                                          const Shape& input) noexcept {
+template <class S = Shape>
+constexpr Result<S> pool_output_shape(const PoolGeometry& geometry, const S& input) {
   const size_t axes = geometry.global() ? (input.rank() <= 3 ? 1 : 2) : geometry.spatial_axes;
   QLANE_RETURN_IF_ERROR(check_rank("input", input, axes + 2));
   QLANE_RETURN_IF_ERROR(check_shape("input", input));
-  Shape output = input;
+  S output = input;
   for (size_t axis = 0; axis < axes; ++axis) {
     const WindowAxis& window = axis + 1 == axes ? geometry.columns : geometry.rows;
-    int64_t& extent = output[first_spatial_axis(geometry.layout) + axis];
-    if (extent > 0) {
-      extent = geometry.global() ? 1 : pool_outputs(window, extent, geometry.ceil_mode);
-    }
-    if (extent < 1) return Status{Code::kWrongExtent, "input", "too small for the window"};
+    DimOf<S>& extent = output[first_spatial_axis(geometry.layout) + axis];
+    QLANE_RETURN_IF_ERROR(check_window_fits(extent));
+    extent = geometry.global() ? 1 : pool_outputs(window, extent, geometry.ceil_mode);
+    QLANE_RETURN_IF_ERROR(check_window_fits(extent));
   }
   QLANE_RETURN_IF_ERROR(check_shape("output", output));
   return output;

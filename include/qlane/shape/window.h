@@ -22,14 +22,15 @@ struct WindowAxis {
   constexpr int64_t reach() const noexcept { return (taps - 1) * dilation + 1; }
 
   // Below 1 if the window does not fit.
-  constexpr int64_t outputs(int64_t inputs) const noexcept {
-    const int64_t room = inputs + pad_begin + pad_end - reach();
-    return room < 0 ? 0 : room / stride + 1;
+  template <class Dim>
+  constexpr Dim outputs(const Dim& inputs) const {
+    return (inputs + (pad_begin + pad_end - reach() + stride)) / stride;
   }
 
   // For at most kMaxWindowValue inputs. Below 1 if the padding removes them all.
-  constexpr int64_t transposed_outputs(int64_t inputs) const noexcept {
-    return (inputs - 1) * stride + reach() + output_padding - pad_begin - pad_end;
+  template <class Dim>
+  constexpr Dim transposed_outputs(const Dim& inputs) const {
+    return (inputs - 1) * stride + (reach() + output_padding - pad_begin - pad_end);
   }
 };
 

@@ -8,6 +8,7 @@
 
 #include "qlane/compat/onnx/parameters.h"
 #include "qlane/ops/recurrent/cell.h"
+#include "qlane/shape/recurrent.h"
 
 namespace qlane::onnx {
 
@@ -47,10 +48,8 @@ struct LstmOutputs {
   View<float> y_c = {};
 };
 
-struct LstmShapes {
-  Shape y;
-  Shape state;
-};
+// Shape y, and Shape state for y_h and y_c.
+using LstmShapes = detail::LstmShapes<Shape>;
 
 }  // namespace qlane::onnx
 
@@ -64,18 +63,14 @@ struct LstmGeometry {
 
   static Result<LstmGeometry> of(const onnx::LstmAttributes& attributes) noexcept {
     QLANE_RETURN_IF_ERROR(check_within("hidden_size", attributes.hidden_size, {1, 1 << 24}));
-    const std::string_view direction = attributes.direction;
-    if (direction != "forward" && direction != "reverse" && direction != "bidirectional") {
-      return Status{Code::kInvalidValue, "direction", "must be forward, reverse or bidirectional"};
-    }
+    const Result<int64_t> directions = lstm_directions(attributes.direction);
+    QLANE_RETURN_IF_ERROR(directions.status());
     QLANE_RETURN_IF_ERROR(check_clip(attributes.clip));
-    return LstmGeometry{attributes.hidden_size, direction == "bidirectional" ? 2 : 1,
-                        direction == "reverse"};
+    return LstmGeometry{attributes.hidden_size, *directions, attributes.direction == "reverse"};
   }
 
   Result<onnx::LstmShapes> output_shapes(const Shape& x) const noexcept {
-    QLANE_RETURN_IF_ERROR(check_rank_within("X", x, 3, 3));
-    return onnx::LstmShapes{{x[0], directions, x[1], hidden}, {directions, x[1], hidden}};
+    return lstm_output_shapes(x, directions, hidden);
   }
 
   // W, R and B.
