@@ -9,5 +9,6 @@ namespace qlane::detail {
 QLANE_INSTANTIATE_KERNEL(TransposeFor<1>)
 QLANE_INSTANTIATE_KERNEL(TransposeFor<2>)
 QLANE_INSTANTIATE_KERNEL(TransposeFor<4>)
+QLANE_INSTANTIATE_KERNEL(TransposeFor<8>)
 
 }  // namespace qlane::detail

@@ -46,11 +46,17 @@
 #include "qlane/variants/dequantize_asym8u_f32.h"
 #include "qlane/variants/dynamic_quantize_f32_asym8s.h"
 #include "qlane/variants/dynamic_quantize_f32_asym8u.h"
+#include "qlane/variants/embedding_asym8s_f32.h"
+#include "qlane/variants/embedding_asym8u_f32.h"
 #include "qlane/variants/gru_asym8sxsym8s_asym8s.h"
 #include "qlane/variants/gru_asym8uxsym8s_asym8u.h"
 #include "qlane/variants/gru_dyn8xsym8s_f32.h"
 #include "qlane/variants/gru_f32xsym8s_f32.h"
 #include "qlane/variants/gru_sym16sxsym8s_sym16s.h"
+#include "qlane/variants/layer_norm_asym16s_asym16s.h"
+#include "qlane/variants/layer_norm_asym8s_asym8s.h"
+#include "qlane/variants/layer_norm_asym8u_asym8u.h"
+#include "qlane/variants/layer_norm_f32_f32.h"
 #include "qlane/variants/linear_asym16sxasym16s_asym16s.h"
 #include "qlane/variants/linear_asym16sxasym8s_asym16s.h"
 #include "qlane/variants/linear_asym32sxasym8s_asym32s.h"
@@ -110,9 +116,19 @@
 #include "qlane/variants/requantize_asym32s_asym8s.h"
 #include "qlane/variants/requantize_asym8s_asym8u.h"
 #include "qlane/variants/requantize_asym8u_asym8s.h"
+#include "qlane/variants/rms_norm_asym8s_asym8s.h"
+#include "qlane/variants/rms_norm_f32_f32.h"
+#include "qlane/variants/rope_f32_f32.h"
+#include "qlane/variants/slice_scatter_f32.h"
+#include "qlane/variants/softmax_asym16s_asym16s.h"
+#include "qlane/variants/softmax_asym8s_asym8s.h"
+#include "qlane/variants/softmax_asym8s_f32.h"
+#include "qlane/variants/softmax_asym8u_asym8u.h"
+#include "qlane/variants/softmax_f32_f32.h"
 #include "qlane/variants/streaming_conv1d_asym8sxsym8s_asym8s.h"
 #include "qlane/variants/streaming_conv1d_f32xsym8s_f32.h"
 #include "qlane/variants/streaming_conv1d_sym16sxsym8s_sym16s.h"
+#include "qlane/variants/transpose_f32.h"
 #include "qlane/variants/transposed_conv2d_nchw_asym8sxsym8s_asym8s.h"
 #include "qlane/variants/transposed_conv2d_nchw_asym8uxasym8u_asym8u.h"
 #include "qlane/variants/transposed_conv2d_nchw_f32xf32_f32.h"
@@ -181,12 +197,22 @@ using DynamicQuantizeVariants = boost::mp11::mp_list<
     dynamic_quantize_f32_asym8s,
     dynamic_quantize_f32_asym8u>;
 
+using EmbeddingVariants = boost::mp11::mp_list<
+    embedding_asym8s_f32,
+    embedding_asym8u_f32>;
+
 using GruVariants = boost::mp11::mp_list<
     gru_dyn8xsym8s_f32,
     gru_f32xsym8s_f32,
     gru_asym8sxsym8s_asym8s,
     gru_asym8uxsym8s_asym8u,
     gru_sym16sxsym8s_sym16s>;
+
+using LayerNormVariants = boost::mp11::mp_list<
+    layer_norm_asym8s_asym8s,
+    layer_norm_asym8u_asym8u,
+    layer_norm_asym16s_asym16s,
+    layer_norm_f32_f32>;
 
 using LinearVariants = boost::mp11::mp_list<
     linear_asym8sxsym8s_asym8s,
@@ -261,10 +287,30 @@ using RequantizeVariants = boost::mp11::mp_list<
     requantize_asym16s_asym8s,
     requantize_asym32s_asym8s>;
 
+using RmsNormVariants = boost::mp11::mp_list<
+    rms_norm_asym8s_asym8s,
+    rms_norm_f32_f32>;
+
+using RopeVariants = boost::mp11::mp_list<
+    rope_f32_f32>;
+
+using SliceScatterVariants = boost::mp11::mp_list<
+    slice_scatter_f32>;
+
+using SoftmaxVariants = boost::mp11::mp_list<
+    softmax_asym8s_asym8s,
+    softmax_asym8u_asym8u,
+    softmax_asym16s_asym16s,
+    softmax_asym8s_f32,
+    softmax_f32_f32>;
+
 using StreamingConvVariants = boost::mp11::mp_list<
     streaming_conv1d_asym8sxsym8s_asym8s,
     streaming_conv1d_sym16sxsym8s_sym16s,
     streaming_conv1d_f32xsym8s_f32>;
+
+using TransposeVariants = boost::mp11::mp_list<
+    transpose_f32>;
 
 using TransposedConvVariants = boost::mp11::mp_list<
     transposed_conv2d_nhwc_asym8sxsym8s_asym8s,
