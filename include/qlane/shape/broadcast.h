@@ -42,6 +42,10 @@ constexpr Status append_broadcast(S& output, const S& a, const char* b_name, con
 // Widens `shape` to what it and the argument `name` broadcast to. Both have passed check_shape.
 template <class S>
 constexpr Status broadcast_into(S& shape, const char* name, const std::type_identity_t<S>& other) {
+  if (shape.rank() == 0) {
+    shape = other;
+    return {};
+  }
   S merged;
   QLANE_RETURN_IF_ERROR(append_broadcast(merged, shape, name, other));
   shape = std::move(merged);
