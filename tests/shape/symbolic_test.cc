@@ -113,7 +113,8 @@ TEST_CASE("inference: LSTM") {
   CHECK(outcome(Lstm(), {kUnknown, w, r}) == std::string(3, '?'));
   CHECK(outcome(Lstm(), {x, kUnknown, r}) == std::string(3, '?'));
   for (const Tensor& input : {Tensor(x), kUnknown}) {
-    for (const Tensor& output : run(Lstm(), {input, w, r}).outputs()) CHECK(output.type == 1);
+    for (const Tensor& output : run(Lstm(), {input, w, r}).outputs())
+      CHECK(output.type == DataType::kFloat);
   }
   CHECK(outcome(Lstm(), {Dims{"n", 12}, w, r}) == "IncorrectRank: X");
   CHECK(outcome(Lstm(), {x, Dims{20, 12}, r}) == "IncorrectRank: W");
@@ -122,6 +123,64 @@ TEST_CASE("inference: LSTM") {
   CHECK(outcome(Lstm(), {x, w}) == kCount);
   CHECK(outcome(Lstm(), Tensors(9)) == kCount);
   CHECK(run(Lstm{{.quantized = true}}, Tensors(12)).ok());
+}
+
+// Inputs of unknown shape.
+Tensors typed(std::initializer_list<DataType> types) {
+  Tensors inputs;
+  for (const DataType type : types) inputs.emplace_back(std::nullopt, type);
+  return inputs;
+}
+
+template <class Rule>
+DataType output_type(const Rule& rule, std::initializer_list<DataType> types) {
+  return run(rule, typed(types)).outputs().at(0).type;
+}
+
+TEST_CASE("inference: DequantizeLinear") {
+  using enum DataType;
+  using Rule = DequantizeLinear;
+  CHECK(outcome(Rule(), {{Dims{"n", 4}, kInt4}, {Dims{4}, kFloat}}) == "[n, 4]");
+  CHECK(outcome(Rule(), {Tensor::scalar(3), kUnknown}) == "[]");
+  CHECK(outcome(Rule(), typed({kInt8, kFloat})) == "?");
+  CHECK(output_type(Rule(), {kInt32, kFloat}) == kFloat);
+  CHECK(output_type(Rule(), {kUint2, kBFloat16, kUint2}) == kBFloat16);
+  CHECK(output_type(Rule{{.opset = 10}}, {kAbsent, kFloat16, kInt8}) == kFloat16);
+  CHECK(output_type(Rule{{.output_dtype = kDouble, .opset = 23}}, {kInt8, kFloat}) == kDouble);
+  CHECK(output_type(Rule{{.output_dtype = kFloat16}}, {kInt8, kAbsent}) == kFloat16);
+  CHECK(output_type(Rule(), {kInt8, kAbsent}) == kAbsent);
+  CHECK(outcome(Rule(), typed({kFloat, kFloat})) == "InvalidValue: x");
+  CHECK(outcome(Rule(), typed({kInt8, kInt8})) == "InvalidValue: x_scale");
+  CHECK(outcome(Rule(), typed({kInt8, kFloat, kUint8})) == "InvalidValue: x_zero_point");
+  CHECK(outcome(Rule(), typed({kAbsent, kFloat, kFloat})) == "InvalidValue: x_zero_point");
+  for (const Rule& rule : {Rule{{.output_dtype = kInt8}}, Rule{{.output_dtype = DataType{99}}},
+                           Rule{{.output_dtype = kFloat, .opset = 22}}}) {
+    CHECK(outcome(rule, Tensors(2)) == "InvalidValue: output_dtype");
+  }
+  CHECK(outcome(Rule{{.opset = 9}}, Tensors(2)) == "InvalidValue: opset");
+  CHECK(outcome(Rule{{.block_size = -1}}, Tensors(2)) == "InvalidValue: block_size");
+  CHECK(outcome(Rule(), Tensors(1)) == kCount);
+  CHECK(outcome(Rule(), Tensors(4)) == kCount);
+}
+
+TEST_CASE("inference: QuantizeLinear") {
+  using enum DataType;
+  using Rule = QuantizeLinear;
+  const Rule to_int4 = {{.output_dtype = kInt4}};
+  CHECK(outcome(Rule(), {{Dims{"n", 4}, kFloat16}, kUnknown}) == "[n, 4]");
+  CHECK(outcome(Rule(), typed({kAbsent, kFloat16})) == "?");
+  CHECK(output_type(Rule(), {kFloat, kFloat}) == kUint8);
+  CHECK(output_type(Rule(), {kFloat, kFloat, kInt16}) == kInt16);
+  CHECK(output_type(Rule(), {kFloat, kFloat, kAbsent}) == kAbsent);
+  CHECK(output_type(to_int4, {kFloat, kFloat}) == kInt4);
+  CHECK(output_type(to_int4, {kFloat, kFloat, kAbsent}) == kInt4);
+  CHECK(outcome(Rule(), typed({kInt8, kFloat})) == "InvalidValue: x");
+  CHECK(outcome(Rule(), typed({kFloat, kFloat16})) == "InvalidValue: y_scale");
+  CHECK(outcome(Rule(), typed({kFloat, kFloat, kInt32})) == "InvalidValue: y_zero_point");
+  CHECK(outcome(to_int4, typed({kFloat, kFloat, kInt8})) == "InvalidValue: y_zero_point");
+  CHECK(outcome(Rule{{.output_dtype = kFloat}}, Tensors(2)) == "InvalidValue: output_dtype");
+  CHECK(outcome(Rule(), Tensors(1)) == kCount);
+  CHECK(outcome(Rule(), Tensors(4)) == kCount);
 }
 
 TEST_CASE("inference: linear and matmul") {

@@ -67,12 +67,46 @@ struct Lstm {
 
   Inference infer(const Tensors& inputs, SymbolGenerator&) const {
     QLANE_RETURN_IF_ERROR(detail::check_input_count(inputs, 3, options.quantized ? 12 : 8));
-    constexpr int32_t kType = 1;
+    constexpr DataType kType = DataType::kFloat;
     if (!inputs[0].shape || !inputs[1].shape) return Tensors(3, {std::nullopt, kType});
     const auto shapes = infer::lstm(*inputs[0].shape, *inputs[1].shape, options);
     QLANE_RETURN_IF_ERROR(shapes.status());
     if (inputs[2].shape) QLANE_RETURN_IF_ERROR(detail::check_rank("R", *inputs[2].shape, 3));
     return Tensors{{shapes->y, kType}, {shapes->state, kType}, {shapes->state, kType}};
+  }
+};
+
+// These two take x, the scale and an optional zero point. They check types and attributes, and no
+// shapes. For the checks, an unknown type is replaced by one that fits.
+struct QuantizeLinear {
+  onnx::QuantizeLinearAttributes attributes = {};
+
+  Inference infer(const Tensors& inputs, SymbolGenerator&) const {
+    using enum DataType;
+    QLANE_RETURN_IF_ERROR(detail::check_input_count(inputs, 2, 3));
+    const DataType x = inputs[0].type_or(inputs[1].type == kFloat16 ? kFloat16 : kFloat);
+    const DataType zero_point = inputs.size() == 3 ? inputs[2].type : kAbsent;
+    const Result<DataType> y =
+        onnx::quantize_linear_output_type(x, inputs[1].type_or(x), zero_point, attributes);
+    QLANE_RETURN_IF_ERROR(y.status());
+    return Tensor(inputs[0].shape,
+                  inputs.size() == 3 ? inputs[2].type_or(attributes.output_dtype) : *y);
+  }
+};
+
+struct DequantizeLinear {
+  onnx::DequantizeLinearAttributes attributes = {};
+
+  Inference infer(const Tensors& inputs, SymbolGenerator&) const {
+    using enum DataType;
+    QLANE_RETURN_IF_ERROR(detail::check_input_count(inputs, 2, 3));
+    const DataType zero_point = inputs.size() == 3 ? inputs[2].type : kAbsent;
+    const DataType x =
+        inputs[0].type_or(detail::is_narrow_integer(zero_point) ? zero_point : kInt32);
+    const Result<DataType> y =
+        onnx::dequantize_linear_output_type(x, inputs[1].type_or(kFloat), zero_point, attributes);
+    QLANE_RETURN_IF_ERROR(y.status());
+    return Tensor(inputs[0].shape, inputs[1].type == kAbsent ? attributes.output_dtype : *y);
   }
 };
 

@@ -8,14 +8,17 @@
 #include <vector>
 
 #include "qlane/core/status.h"
+#include "qlane/shape/quantize_linear.h"
 #include "qlane/shape/symbolic/dims.h"
 
 namespace qlane::symbolic {
 
+using onnx::DataType;
+
 // What is known of a tensor before a run. By default, nothing.
 struct Tensor {
   Tensor() = default;
-  Tensor(std::optional<Dims> dims, int32_t element_type = 0) noexcept
+  Tensor(std::optional<Dims> dims, DataType element_type = DataType::kAbsent) noexcept
       : shape(std::move(dims)), type(element_type) {}
   Tensor(Dims dims) noexcept : shape(std::move(dims)) {}
 
@@ -31,11 +34,15 @@ struct Tensor {
     return tensor;
   }
 
+  DataType type_or(DataType fallback) const noexcept {
+    return type == DataType::kAbsent ? fallback : type;
+  }
+
   bool operator==(const Tensor&) const = default;
 
   std::optional<Dims> shape;
   std::optional<std::vector<Dim>> values;
-  int32_t type = 0;
+  DataType type = DataType::kAbsent;  // if unknown
 };
 
 using Tensors = std::vector<Tensor>;
