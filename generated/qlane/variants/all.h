@@ -48,6 +48,10 @@
 #include "qlane/variants/dynamic_quantize_f32_asym8u.h"
 #include "qlane/variants/embedding_asym8s_f32.h"
 #include "qlane/variants/embedding_asym8u_f32.h"
+#include "qlane/variants/granular_dequantize_asym4u_f32.h"
+#include "qlane/variants/granular_dequantize_sym8s_f32.h"
+#include "qlane/variants/granular_quantize_f32_asym4u.h"
+#include "qlane/variants/granular_quantize_f32_sym8s.h"
 #include "qlane/variants/gru_asym8sxsym8s_asym8s.h"
 #include "qlane/variants/gru_asym8uxsym8s_asym8u.h"
 #include "qlane/variants/gru_dyn8xsym8s_f32.h"
@@ -200,6 +204,14 @@ using DynamicQuantizeVariants = boost::mp11::mp_list<
 using EmbeddingVariants = boost::mp11::mp_list<
     embedding_asym8s_f32,
     embedding_asym8u_f32>;
+
+using GranularDequantizeVariants = boost::mp11::mp_list<
+    granular_dequantize_sym8s_f32,
+    granular_dequantize_asym4u_f32>;
+
+using GranularQuantizeVariants = boost::mp11::mp_list<
+    granular_quantize_f32_sym8s,
+    granular_quantize_f32_asym4u>;
 
 using GruVariants = boost::mp11::mp_list<
     gru_dyn8xsym8s_f32,
