@@ -10,6 +10,10 @@
 #include "qlane/variants/add_asym8sxasym8s_asym8s.h"
 #include "qlane/variants/add_asym8uxasym8u_asym8u.h"
 #include "qlane/variants/add_f32xf32_f32.h"
+#include "qlane/variants/avg_pool_asym16s.h"
+#include "qlane/variants/avg_pool_asym8s.h"
+#include "qlane/variants/avg_pool_asym8u.h"
+#include "qlane/variants/avg_pool_f32.h"
 #include "qlane/variants/conv2d_nchw_asym16sxasym16s_asym16s.h"
 #include "qlane/variants/conv2d_nchw_asym32sxasym8s_asym32s.h"
 #include "qlane/variants/conv2d_nchw_asym8sxasym8s_s32.h"
@@ -103,6 +107,10 @@
 #include "qlane/variants/matmul_asym8uxasym8s_s32.h"
 #include "qlane/variants/matmul_asym8uxasym8u_asym8u.h"
 #include "qlane/variants/matmul_asym8uxasym8u_s32.h"
+#include "qlane/variants/max_pool_asym16s.h"
+#include "qlane/variants/max_pool_asym8s.h"
+#include "qlane/variants/max_pool_asym8u.h"
+#include "qlane/variants/max_pool_f32.h"
 #include "qlane/variants/mul_asym8sxasym8s_asym8s.h"
 #include "qlane/variants/mul_asym8uxasym8u_asym8u.h"
 #include "qlane/variants/mul_f32xf32_f32.h"
@@ -152,6 +160,12 @@ using AddVariants = boost::mp11::mp_list<
     add_asym8uxasym8u_asym8u,
     add_asym16sxasym16s_asym16s,
     add_f32xf32_f32>;
+
+using AvgPoolVariants = boost::mp11::mp_list<
+    avg_pool_asym8s,
+    avg_pool_asym8u,
+    avg_pool_asym16s,
+    avg_pool_f32>;
 
 using ConvVariants = boost::mp11::mp_list<
     conv2d_nhwc_asym8sxsym8s_asym8s,
@@ -273,6 +287,12 @@ using MatmulVariants = boost::mp11::mp_list<
     matmul_asym16sxasym8s_asym16s,
     matmul_asym16sxasym16s_asym16s,
     matmul_asym32sxasym8s_asym32s>;
+
+using MaxPoolVariants = boost::mp11::mp_list<
+    max_pool_asym8s,
+    max_pool_asym8u,
+    max_pool_asym16s,
+    max_pool_f32>;
 
 using MulVariants = boost::mp11::mp_list<
     mul_asym8sxasym8s_asym8s,
