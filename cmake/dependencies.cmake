@@ -1,6 +1,8 @@
 # What qlane depends on. Each dependency is looked for only if an enabled part needs it.
 include("${CMAKE_CURRENT_LIST_DIR}/provide.cmake")
 
+option(QLANE_BUILD_SVD "Define qlane::svd, which needs Eigen" OFF)
+
 # Distributions still ship Highway 1.0, which must not hide a newer copy.
 function(qlane_highway_is_recent result folder)
   file(STRINGS "${folder}/hwy/base.h" defines REGEX "^#define HWY_(MAJOR|MINOR) ")
@@ -43,6 +45,22 @@ if(QLANE_BUILD_TESTS OR QLANE_BUILD_BENCH)
     URL https://github.com/nlohmann/json/releases/download/v3.12.0/json.tar.xz
     SHA256 42f6e95cad6ec532fd372391373363b62a14af6d771056dbfc86160e6dfff7aa
     INCLUDE single_include)
+endif()
+
+if(QLANE_BUILD_SVD OR QLANE_BUILD_TESTS OR QLANE_BUILD_BENCH)
+  qlane_provide_headers(eigen
+    HEADER Eigen/src/Core/IndexedView.h  # new in 3.4
+    SUFFIX eigen3
+    CONDA eigen=5
+    URL https://gitlab.com/libeigen/eigen/-/archive/3.4.0/eigen-3.4.0.tar.gz
+    SHA256 8586084f71f9bde545ee7fa6d00288b264a2b7ac3607b974e54d13e7162c1c72
+    INCLUDE .)
+
+  # The only file that compiles Eigen.
+  add_library(qlane_svd STATIC EXCLUDE_FROM_ALL src/svd.cc)
+  add_library(qlane::svd ALIAS qlane_svd)
+  target_compile_definitions(qlane_svd PUBLIC QLANE_PRECOMPILED_SVD PRIVATE EIGEN_NO_DEBUG)
+  target_link_libraries(qlane_svd PUBLIC qlane PRIVATE qlane_eigen qlane_warnings)
 endif()
 
 if(QLANE_BUILD_BENCH)

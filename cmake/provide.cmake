@@ -25,22 +25,24 @@ endfunction()
 
 # Defines the interface target qlane_<name> for a header-only library.
 #   HEADER       a file below its include folder
+#   SUFFIX       optional: where packages put that folder, below their own include folder
 #   VALIDATOR    optional: a find_path validator that refuses unsuitable installed copies
 #   CONDA        the conda-forge package
 #   URL, SHA256  the source archive
 #   INCLUDE      the include folder within the archive
 function(qlane_provide_headers name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER;VALIDATOR;CONDA;URL;SHA256;INCLUDE" "")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER;SUFFIX;VALIDATOR;CONDA;URL;SHA256;INCLUDE" "")
   if(arg_VALIDATOR)
     set(validator VALIDATOR ${arg_VALIDATOR})
   endif()
   string(TOUPPER "QLANE_${name}_INCLUDE_DIR" installed)
-  find_path(${installed} "${arg_HEADER}" ${validator} DOC "The folder that holds ${arg_HEADER}")
+  find_path(${installed} "${arg_HEADER}" ${validator} PATH_SUFFIXES ${arg_SUFFIX}
+            DOC "The folder that holds ${arg_HEADER}")
 
   set(folder "${${installed}}")
   if(NOT folder)
     set(prefix "${QLANE_DEPS_DIR}/${name}")
-    set(folder "${prefix}/include")
+    set(folder "${prefix}/include/${arg_SUFFIX}")
     if(NOT EXISTS "${folder}/${arg_HEADER}")
       # Only headers are used, so one platform's package serves every host and target.
       qlane_try_micromamba("${prefix}" --platform linux-64 --no-deps "${arg_CONDA}")

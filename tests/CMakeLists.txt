@@ -6,7 +6,7 @@ target_link_libraries(qlane_test_common INTERFACE qlane_warnings)
 file(GLOB unit_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */*.cc)
 list(FILTER unit_sources EXCLUDE REGEX "^(codegen|conformance|header_only)/")
 add_executable(qlane-tests ${unit_sources})
-target_link_libraries(qlane-tests PRIVATE qlane::precompiled qlane_doctest qlane_test_common)
+target_link_libraries(qlane-tests PRIVATE qlane::precompiled qlane::svd qlane_doctest qlane_test_common)
 target_compile_definitions(qlane-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 if(NOT CMAKE_CROSSCOMPILING)
   find_package(OpenMP QUIET COMPONENTS CXX)
@@ -22,7 +22,8 @@ add_test(NAME unit.large COMMAND qlane-tests --test-suite=large)
 # The conformance runner.
 file(GLOB conformance_sources CONFIGURE_DEPENDS conformance/*.cc conformance/adapters/*.cc)
 add_executable(qlane-conformance ${conformance_sources})
-target_link_libraries(qlane-conformance PRIVATE qlane::precompiled qlane_json qlane_test_common)
+target_link_libraries(qlane-conformance PRIVATE
+  qlane::precompiled qlane::svd qlane_json qlane_test_common)
 
 target_compile_options(qlane-conformance PRIVATE $<$<CONFIG:Release>:-O1>)
 # These only pass a few small tensors on, but instantiate a great deal.
@@ -37,29 +38,7 @@ function(qlane_add_runner_test name script definition)
 endfunction()
 
 if(QLANE_CONFORMANCE_DIR)
-  foreach(name IN ITEMS
-      cadence_conv
-      cadence_dequantize_per_tensor
-      cadence_fully_connected
-      cadence_im2row
-      cadence_quantize_per_tensor
-      cadence_quantized_conv
-      cadence_quantized_linear
-      cadence_quantized_matmul
-      cadence_quantized_w8a32_conv
-      cadence_quantized_w8a32_gru
-      cadence_quantized_w8a32_linear
-      cadence_transposed_convolution
-      cadence_transposed_im2row
-      microsoft_DynamicQuantizeLSTM
-      microsoft_DynamicQuantizeMatMul
-      onnx_ConvInteger
-      onnx_DynamicQuantizeLinear
-      onnx_MatMulInteger
-      onnx_QLinearConv
-      onnx_QLinearMatMul)
-    qlane_add_runner_test(${name} every_target.cmake "FILE=${QLANE_CONFORMANCE_DIR}/${name}.jsonl")
-  endforeach()
+  qlane_add_runner_test(vectors every_target.cmake "VECTORS=${QLANE_CONFORMANCE_DIR}")
 endif()
 
 if(CMAKE_CROSSCOMPILING)

@@ -1,4 +1,4 @@
-# Runs RUNNER on FILE, once for each target that this CPU supports.
+# Runs RUNNER on the folder VECTORS, once for each target that this CPU supports.
 execute_process(COMMAND ${RUNNER} --list-targets OUTPUT_VARIABLE lines COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCHALL "[^\r\n]+" targets "${lines}")
 if(NOT targets)
@@ -6,5 +6,5 @@ if(NOT targets)
 endif()
 foreach(target IN LISTS targets)
   message(STATUS "${target}")
-  execute_process(COMMAND ${RUNNER} --target ${target} "${FILE}" COMMAND_ERROR_IS_FATAL ANY)
+  execute_process(COMMAND ${RUNNER} --target ${target} "${VECTORS}" COMMAND_ERROR_IS_FATAL ANY)
 endforeach()

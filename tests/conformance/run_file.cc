@@ -5,6 +5,7 @@
 #include <iterator>
 
 #include "conformance/compare.h"
+#include "conformance/compare_svd.h"
 #include "conformance/decode.h"
 #include "conformance/operators.h"
 
@@ -40,7 +41,12 @@ void expect_refusal(const json& test, Target target) {
 void expect_outputs(const json& test, Target target) {
   const Tensors actual = call_operator(test, target);
   const Tensors expected = decode_key(test, "outputs", decode_tensors);
-  compare(actual, expected, decode_key(test, "tolerance", decode_tolerance));
+  const Tolerance tolerance = decode_key(test, "tolerance", decode_tolerance);
+  if (test.at("op") == "cadence::linalg_svd") {
+    compare_svd(decode_key(test, "inputs", decode_tensors).at("A"), actual, expected, tolerance);
+  } else {
+    compare(actual, expected, tolerance);
+  }
 }
 
 // Returns why the case failed, or nothing.

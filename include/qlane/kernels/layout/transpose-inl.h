@@ -58,17 +58,41 @@ struct Squares<D, std::index_sequence<I...>> {
   }
 };
 
-// Three planes to pixels, as for an RGB image.
-template <class T>
-HWY_INLINE void InterleaveThree(const TransposeArgs& args) {
+// Two to four planes to pixels, as for an RGB image. Needs a vector of pixels.
+template <class T, size_t... I>
+void JoinPlanes(const TransposeArgs& shared) {
+  const TransposeArgs args = shared;
   const DOf<T> d;
-  const size_t lanes = hn::Lanes(d);
-  for (size_t next = 0; next < args.columns; next += lanes) {
-    const size_t column = min_of(next, args.columns - lanes);
-    hn::StoreInterleaved3(hn::LoadU(d, part_at<T>(args.source, 0) + column),
-                          hn::LoadU(d, part_at<T>(args.source, args.source_stride) + column),
-                          hn::LoadU(d, part_at<T>(args.source, 2 * args.source_stride) + column), d,
-                          part_at<T>(args.target, 0) + 3 * column);
+  for (size_t next = 0; next < args.columns; next += hn::Lanes(d)) {
+    const size_t pixel = min_of(next, args.columns - hn::Lanes(d));
+    const T* from[] = {part_at<T>(args.source, I * args.source_stride) + pixel...};
+    T* to = part_at<T>(args.target, 0) + sizeof...(I) * pixel;
+    if constexpr (sizeof...(I) == 2) hn::StoreInterleaved2(hn::LoadU(d, from[I])..., d, to);
+    if constexpr (sizeof...(I) == 3) hn::StoreInterleaved3(hn::LoadU(d, from[I])..., d, to);
+    if constexpr (sizeof...(I) == 4) hn::StoreInterleaved4(hn::LoadU(d, from[I])..., d, to);
+  }
+}
+
+// And the reverse.
+template <class T, size_t kPlanes>
+void SplitPixels(const TransposeArgs& shared) {
+  const TransposeArgs args = shared;
+  const DOf<T> d;
+  for (size_t next = 0; next < args.rows; next += hn::Lanes(d)) {
+    const size_t pixel = min_of(next, args.rows - hn::Lanes(d));
+    const T* from = part_at<T>(args.source, 0) + kPlanes * pixel;
+    std::byte* to = args.target + pixel * sizeof(T);
+    VOf<T> v0;
+    VOf<T> v1;
+    [[maybe_unused]] VOf<T> v2;
+    [[maybe_unused]] VOf<T> v3;
+    if constexpr (kPlanes == 2) hn::LoadInterleaved2(d, from, v0, v1);
+    if constexpr (kPlanes == 3) hn::LoadInterleaved3(d, from, v0, v1, v2);
+    if constexpr (kPlanes == 4) hn::LoadInterleaved4(d, from, v0, v1, v2, v3);
+    StoreBytes(v0, to);
+    StoreBytes(v1, to + args.target_stride);
+    if constexpr (kPlanes > 2) StoreBytes(v2, to + 2 * args.target_stride);
+    if constexpr (kPlanes > 3) StoreBytes(v3, to + 3 * args.target_stride);
   }
 }
 
@@ -90,17 +114,61 @@ HWY_INLINE void TransposeThin(const TransposeArgs& args) {
 }
 
 template <class T>
+HWY_INLINE void TransposeSquares(const TransposeArgs& args) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  if (args.columns >= hn::Lanes(DOf<T>())) return Squares<DOf<T>>::Run(args);
+#endif
+  Squares<hn::FixedTag<T, 16 / sizeof(T)>>::Run(args);
+}
+
+// Dense pixels of more than four channels, but too few for a square. The squares spill into the
+// next pixels, and the planes pass through a buffer that has the missing ones. Returns the rest.
+template <class T>
+HWY_INLINE TransposeArgs TransposePadded(TransposeArgs args) {
+  constexpr size_t kSide = 16 / sizeof(T);
+  constexpr size_t kPlaneBytes = 256;
+  constexpr size_t kSpill = 3;  // in pixels
+  HWY_ALIGN std::byte planes[kSide][kPlaneBytes] = {};
+  const bool joins = args.rows < kSide;
+  size_t& pixels = joins ? args.columns : args.rows;
+  while (pixels >= kSide + kSpill) {
+    const size_t count = min_of(pixels - kSpill, kPlaneBytes / sizeof(T));
+    if (joins) {
+      for (size_t row = 0; row < args.rows; ++row)
+        hwy::CopyBytes(args.source + row * args.source_stride, planes[row], count * sizeof(T));
+      // Only these squares store in ascending order, which overwrites each spill.
+      Squares<hn::FixedTag<T, kSide>>::Run(
+          {planes[0], kPlaneBytes, kSide, count, args.target, args.target_stride});
+    } else {
+      TransposeSquares<T>({args.source, args.source_stride, count, kSide, planes[0], kPlaneBytes});
+      for (size_t row = 0; row < args.columns; ++row)
+        hwy::CopyBytes(planes[row], args.target + row * args.target_stride, count * sizeof(T));
+    }
+    args.source += count * (joins ? sizeof(T) : args.source_stride);
+    args.target += count * (joins ? args.target_stride : sizeof(T));
+    pixels -= count;
+  }
+  return args;
+}
+
+template <class T>
 void Transpose(const TransposeArgs& args) {
   constexpr size_t kSide = 16 / sizeof(T);
-  if (args.rows >= kSide && args.columns >= kSide) {
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
-    if (args.columns >= hn::Lanes(DOf<T>())) return Squares<DOf<T>>::Run(args);
-#endif
-    return Squares<hn::FixedTag<T, kSide>>::Run(args);
+  const size_t channels = min_of(args.rows, args.columns);
+  const size_t pixels = max_of(args.rows, args.columns);
+  const bool joins = channels == args.rows;
+  const bool dense = (joins ? args.target_stride : args.source_stride) == channels * sizeof(T);
+  if (dense && pixels >= hn::Lanes(DOf<T>())) {
+    if (channels == 3) return joins ? JoinPlanes<T, 0, 1, 2>(args) : SplitPixels<T, 3>(args);
+    if constexpr (kTunedTarget) {
+      if (channels == 2) return joins ? JoinPlanes<T, 0, 1>(args) : SplitPixels<T, 2>(args);
+      if (channels == 4) return joins ? JoinPlanes<T, 0, 1, 2, 3>(args) : SplitPixels<T, 4>(args);
+    }
   }
-  if (args.rows == 3 && args.target_stride == 3 * sizeof(T) &&
-      args.columns >= hn::Lanes(DOf<T>())) {
-    return InterleaveThree<T>(args);
+  if (channels >= kSide) return TransposeSquares<T>(args);
+  if constexpr (kSide > 4) {
+    if (dense && channels > 4 && pixels >= 2 * kSide)
+      return TransposeThin<T>(TransposePadded<T>(args));
   }
   TransposeThin<T>(args);
 }
@@ -109,3 +177,6 @@ template <class Dot, size_t kBytes>
 TransposeKernel MakeKernel(TransposeFor<kBytes> /*key*/) {
   return &Transpose<hwy::UnsignedFromSize<kBytes>>;
 }
+
+#include "qlane/kernels/layout/embedding-inl.h"
+#include "qlane/kernels/layout/scatter-inl.h"

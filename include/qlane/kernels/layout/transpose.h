@@ -3,6 +3,9 @@
 
 #include <cstddef>
 
+#include "qlane/kernels/layout/embedding.h"
+#include "qlane/kernels/layout/scatter.h"
+
 namespace qlane::detail {
 
 // target[column][row] = source[row][column]. Strides are in bytes.
@@ -17,7 +20,7 @@ struct TransposeArgs {
 
 using TransposeKernel = void (*)(const TransposeArgs&);
 
-// The key for find_kernel, for elements of 1, 2 or 4 bytes.
+// The key for find_kernel, for elements of 1, 2, 4 or 8 bytes.
 template <size_t kBytes>
 struct TransposeFor {
   using Kernel = TransposeKernel;
