@@ -27,8 +27,9 @@ struct MaxPoolParams {
 // With the windows of MaxPoolParams, undilated, and `sum` over the inputs inside one, the output is
 //   f32:                 sum / divisor
 //   equal quantization:  round_half_even((sum + (divisor - inputs) * zero_point) / divisor)
-//   otherwise:           round_half_even(f64(sum - inputs * input.zero_point) * m / divisor)
-//                        + output.zero_point, where m = f64(input.scale) / f64(output.scale)
+//   otherwise:           round_half_even(f32(sum - inputs * input.zero_point) * m)
+//                        + output.zero_point, with m = f32(input.scale / (output.scale * divisor))
+//                        found in f64
 // Integers saturate. With equal scales and zero points, the quotient is the true one.
 struct AvgPoolParams {
   Shape kernel = {};
