@@ -80,7 +80,7 @@ class Norm : public detail::RowOperator<In, Out> {
                            std::optional<std::span<std::byte>> packed) noexcept {
     Norm op;
     QLANE_RETURN_IF_ERROR(op.plan(params));
-    QLANE_RETURN_IF_ERROR(op.weights_.pack(packed, op.args_));
+    QLANE_RETURN_IF_ERROR(op.weights_.pack(packed, Out::kQuantized, op.args_));
     return op;
   }
 

@@ -31,7 +31,9 @@ class Softmax : public detail::RowOperator<In, Out> {
     QLANE_RETURN_IF_ERROR(op.take_quantizations(params, op.args_));
     QLANE_RETURN_IF_ERROR(op.choose_target(params.target));
     op.kernels_ = find_kernel<SoftmaxFor<StorageOf<In>, StorageOf<Out>>>(op.target());
-    if (op.args_.output.factor > kMostByteSoftmaxFactor) op.kernels_.bytes = nullptr;
+    if (op.args_.output.factor > kMostByteSoftmaxFactor || op.args_.input.scale < 0) {
+      op.kernels_.bytes = nullptr;
+    }
     if (op.kernels_.bytes != nullptr) {
       fill_exp_tables(op.args_.input.scale, std::is_signed_v<StorageOf<In>>, op.args_.tables);
     }
@@ -86,8 +88,8 @@ class Softmax : public detail::RowOperator<In, Out> {
     using namespace detail;
     const Shape& shape = input.shape();
     RowTensors tensors;
-    QLANE_RETURN_IF_ERROR(check_rank(shape.rank()));
     QLANE_RETURN_IF_ERROR(tensors.check(input, output));
+    QLANE_RETURN_IF_ERROR(check_rank(shape.rank()));
     if (!mask.absent()) QLANE_RETURN_IF_ERROR(tensors.check_unwritten(mask.memory()));
     if (tensors.output.empty()) return {};
     const SoftmaxWalk walk(tensors, shape, axis_in(shape.rank()), mask, causal_);

@@ -4,7 +4,7 @@
 // Scalable vectors have no cheap shuffle within blocks.
 inline constexpr bool kHasByteSoftmax = kTunedTarget && !HWY_HAVE_SCALABLE && !HWY_TARGET_IS_SVE;
 
-// The input's sign is in ExpTables::flip.
+// It takes signed input as its bytes.
 template <class Out>
 struct ByteSoftmax {
   using Args = SoftmaxArgs;
@@ -15,6 +15,11 @@ struct ByteSoftmax {
   // If a table of floats is one vector, lanes are looked up whole. If not, its four planes of bytes
   // are, and interleaving those leaves the floats in the order that packing them undoes.
   static constexpr bool kLooksUpLanes = hn::MaxLanes(DF()) == 16;
+
+  struct Statistics {
+    uint8_t top;  // no value is higher
+    float factor;
+  };
 
   struct MaxPass {
     uint8_t flip;
@@ -29,8 +34,7 @@ struct ByteSoftmax {
   };
 
   struct Exps {
-    const ExpTables& tables;
-    uint8_t flip;
+    const ByteSoftmax& op;
     uint8_t max;
 
     // Those past the row's end are 0.
@@ -43,14 +47,13 @@ struct ByteSoftmax {
         v3 = LookUpLanes(group, 3);
       } else {
         const DOf<Byte> d;
-        const auto steps =
-            hn::Sub(hn::Set(d, max), hn::Xor(hn::LoadU(d, group.data), hn::Set(d, flip)));
+        const auto steps = hn::Sub(hn::Set(d, max), hn::LoadU(d, group.data));
         auto high = hn::ShiftRight<4>(steps);
         if (Group::kIsTail)
           high = hn::IfThenElse(hn::FirstN(d, group.count), high, hn::Set(d, 0x80));
         VF32 h0, h1, h2, h3;
-        LookUpPlanes(tables.planes[0], hn::And(steps, hn::Set(d, 15)), v0, v1, v2, v3);
-        LookUpPlanes(tables.planes[1], high, h0, h1, h2, h3);
+        LookUpPlanes(op.planes[0], hn::And(steps, hn::Set(d, 15)), v0, v1, v2, v3);
+        LookUpPlanes(op.planes[1], high, h0, h1, h2, h3);
         v0 = hn::Mul(v0, h0);
         v1 = hn::Mul(v1, h1);
         v2 = hn::Mul(v2, h2);
@@ -64,24 +67,23 @@ struct ByteSoftmax {
       const hn::RebindToSigned<DF> d;
       if (!group.Has(part)) return hn::Zero(df);
       const auto bytes = hn::LoadU(hn::Rebind<Byte, DF>(), group.data + part * hn::Lanes(d));
-      const auto steps =
-          hn::Sub(hn::Set(d, max), hn::Xor(hn::PromoteTo(d, bytes), hn::Set(d, flip)));
+      const auto steps = hn::Sub(hn::Set(d, max), hn::PromoteTo(d, bytes));
       const auto low = hn::IndicesFromVec(df, hn::And(steps, hn::Set(d, 15)));
       const auto high = hn::IndicesFromVec(df, hn::And(hn::ShiftRight<4>(steps), hn::Set(d, 15)));
-      return group.Pad(part,
-                       hn::Mul(hn::TableLookupLanes(hn::LoadU(df, tables.factors[0]), low),
-                               hn::TableLookupLanes(hn::LoadU(df, tables.factors[1]), high)),
-                       hn::Zero(df));
+      return group.Pad(
+          part,
+          hn::Mul(hn::TableLookupLanes(hn::LoadU(df, op.args.tables.factors[0]), low),
+                  hn::TableLookupLanes(hn::LoadU(df, op.args.tables.factors[1]), high)),
+          hn::Zero(df));
     }
 
-    static HWY_INLINE void LookUpPlanes(const uint8_t (&planes)[4][16], VOf<Byte> indices, VF32& v0,
+    static HWY_INLINE void LookUpPlanes(const VOf<Byte> (&planes)[4], VOf<Byte> indices, VF32& v0,
                                         VF32& v1, VF32& v2, VF32& v3) {
-      const DOf<Byte> d;
       const DOf<Lazy<uint16_t, Out>> d16;
-      const auto b0 = hn::TableLookupBytesOr0(hn::LoadDup128(d, planes[0]), indices);
-      const auto b1 = hn::TableLookupBytesOr0(hn::LoadDup128(d, planes[1]), indices);
-      const auto b2 = hn::TableLookupBytesOr0(hn::LoadDup128(d, planes[2]), indices);
-      const auto b3 = hn::TableLookupBytesOr0(hn::LoadDup128(d, planes[3]), indices);
+      const auto b0 = hn::TableLookupBytesOr0(planes[0], indices);
+      const auto b1 = hn::TableLookupBytesOr0(planes[1], indices);
+      const auto b2 = hn::TableLookupBytesOr0(planes[2], indices);
+      const auto b3 = hn::TableLookupBytesOr0(planes[3], indices);
       const auto low01 = hn::ZipLower(d16, b0, b1);
       const auto high01 = hn::ZipLower(d16, b2, b3);
       const auto low23 = hn::ZipUpper(d16, b0, b1);
@@ -123,8 +125,14 @@ struct ByteSoftmax {
     HWY_INLINE void Step(const Group& group) const {
       VF32 v0, v1, v2, v3;
       source.Find(group, v0, v1, v2, v3);
-      const auto bytes = PackBytes<Out>(Scaled(v0), Scaled(v1), Scaled(v2), Scaled(v3),
-                                        output_range(Clamp<Out>{}, zero_point));
+      // No result is negative, so they can saturate as unsigned bytes before the zero point.
+      const DOf<Byte> d;
+      constexpr uint8_t kFlip = std::is_signed_v<Out> ? 0x80 : 0;
+      const auto steps = Demote2<Byte>(Demote2<int16_t>(Scaled(v0), Scaled(v1)),
+                                       Demote2<int16_t>(Scaled(v2), Scaled(v3)));
+      const auto bytes =
+          hn::Xor(hn::SaturatedAdd(steps, hn::Set(d, static_cast<uint8_t>(zero_point ^ kFlip))),
+                  hn::Set(d, kFlip));
       if constexpr (kLooksUpLanes) {
         StoreFirstBytes(RestoreOrder<4>(bytes), group.count, row + group.at);
       } else {
@@ -149,27 +157,29 @@ struct ByteSoftmax {
     }
   };
 
-  HWY_INLINE ByteSoftmax(const Args& given, size_t /*length*/) : args(given) {}
-
-  HWY_INLINE Exps ExpsBelow(float max) const {
-    return {args.tables, args.tables.flip, static_cast<uint8_t>(max)};
+  HWY_INLINE ByteSoftmax(const Args& given, size_t /*length*/) : args(given) {
+    for (size_t i = 0; i < 8; ++i)
+      planes[i / 4][i % 4] = hn::LoadDup128(DOf<Byte>(), args.tables.planes[i / 4][i % 4]);
   }
 
-  HWY_INLINE void Locate(const Row& row, RowStatistics& statistics) const {
-    statistics.center = UINT8_MAX;
-    if (!args.tables.needs_max) return;
-    auto max = hn::Zero(DOf<Byte>());
-    row.Sweep(MaxPass{args.tables.flip}, max);
-    statistics.center = hn::ReduceMax(DOf<Byte>(), max);
+  HWY_INLINE void Locate(const Row& row, Statistics& statistics) const {
+    const uint8_t flip = args.tables.flip;
+    uint8_t top = UINT8_MAX;
+    if (args.tables.needs_max) {
+      auto max = hn::Zero(DOf<Byte>());
+      row.Sweep(MaxPass{flip}, max);
+      top = hn::ReduceMax(DOf<Byte>(), max);
+    }
+    statistics.top = top ^ flip;
   }
 
-  HWY_INLINE void Measure(const Row& row, RowStatistics& statistics) const {
+  HWY_INLINE void Measure(const Row& row, Statistics& statistics) const {
     double sum = 0;
-    row.template Sum<float>(ExpPass{ExpsBelow(statistics.center), row.kept, row.kept_length}, sum);
+    row.template Sum<float>(ExpPass{Exps{*this, statistics.top}, row.kept, row.kept_length}, sum);
     statistics.factor = row.length == 0 ? 0 : args.output.factor / static_cast<float>(sum);
   }
 
-  HWY_INLINE void Write(const Row& row, const RowStatistics& statistics) const {
+  HWY_INLINE void Write(const Row& row, const Statistics& statistics) const {
     const size_t kept = min_of(row.length, row.kept_length);
     const int32_t zero_point = args.output.range.zero_point;
     row.SweepPart(0, kept,
@@ -177,8 +187,9 @@ struct ByteSoftmax {
     if (HWY_LIKELY(kept == row.length)) return;
     row.SweepPart(
         kept, row.length,
-        WritePass<Exps>{ExpsBelow(statistics.center), statistics.factor, zero_point, row.output});
+        WritePass<Exps>{Exps{*this, statistics.top}, statistics.factor, zero_point, row.output});
   }
 
   const Args& args;
+  VOf<Byte> planes[2][4];
 };

@@ -10,8 +10,11 @@
 
 template <class Dot, class In, class Out>
 SoftmaxKernels MakeKernel(SoftmaxFor<In, Out> /*key*/) {
-  SoftmaxKernels kernels = {&ReduceRows<RowSoftmax<In, Out>, In, Out>, &ColumnSoftmax<In, Out>::Run,
-                            nullptr};
+  // Only floats are quick enough to notice the tests for a mask.
+  constexpr bool kOneKernel = !kTunedTarget || !std::is_same_v<In, float>;
+  SoftmaxKernels kernels = {&ReduceRows<RowSoftmax<In, Out, true>, In, Out>,
+                            &ReduceRows<RowSoftmax<In, Out, kOneKernel>, In, Out>,
+                            &ColumnSoftmax<In, Out>::Run, nullptr};
   if constexpr (kHasByteSoftmax && sizeof(In) == 1 && sizeof(Out) == 1) {
     kernels.bytes = &ReduceRows<ByteSoftmax<Out>, uint8_t, Out>;
   }

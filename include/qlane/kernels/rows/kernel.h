@@ -37,12 +37,12 @@ struct RowBlock {
   size_t hidden = 0;
 };
 
-// For 8-bit input, exp(-|scale| * steps) = factors[0][steps % 16] * factors[1][steps / 16].
+// For 8-bit input, exp(-scale * steps) = factors[0][steps % 16] * factors[1][steps / 16].
 struct ExpTables {
   float factors[2][16];
   uint8_t planes[2][4][16];  // the same, byte by byte
   uint8_t flip;              // XOR with this orders the inputs as unsigned bytes
-  bool needs_max;            // false if no product underflows, counting the steps from 255
+  bool needs_max;  // false if no product underflows, counting the steps from the type's maximum
 };
 
 struct SoftmaxArgs {
@@ -58,8 +58,9 @@ inline constexpr float kMostByteSoftmaxFactor = 0x1p30F;
 
 struct SoftmaxKernels {
   SoftmaxKernel rows;
+  SoftmaxKernel unmasked_rows;
   SoftmaxKernel columns;  // hides nothing
-  SoftmaxKernel bytes;    // faster than `rows`, but takes no mask; may be null
+  SoftmaxKernel bytes;    // faster than `unmasked_rows`, but takes no negative scale; may be null
 };
 
 struct NormArgs {
@@ -67,6 +68,7 @@ struct NormArgs {
   const float* bias;  // may be null
   float epsilon;
   bool subtracts_mean;
+  bool fits_int32;  // there is a bias, the output's factor is 1, and every result fits int32
   Quantization input;
   ConvertArgs output;
 };

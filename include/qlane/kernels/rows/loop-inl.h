@@ -8,12 +8,6 @@
 // grow with the row, and those of bytes cannot overflow.
 inline constexpr size_t kGroupsPerSum = 32;
 
-struct RowStatistics {
-  float center;
-  float factor;
-  float offset;
-};
-
 // A whole group can be read at `data`. In a tail, only `count` of its values are the row's.
 template <class T, bool kTail>
 struct RowGroup {
@@ -56,13 +50,15 @@ struct BlockRow {
   float* kept;  // room for the groups that start before `kept_length`
   size_t kept_length;
 
-  // `room` holds `capacity` floats, which are whole groups.
-  HWY_INLINE BlockRow(const RowBlock& block, size_t index, float* room, size_t capacity)
+  // `room` holds `capacity` floats, which are whole groups. The row is cut to `visible` values.
+  HWY_INLINE BlockRow(const RowBlock& block, size_t index, size_t visible, float* room,
+                      size_t capacity)
       : input(part_at<In>(block.input, index * block.input_stride)),
         output(part_at<Out>(block.output, index * block.output_stride)),
-        length(block.length - min_of(block.length, block.hidden - min_of(block.hidden, index))),
-        readable(block.length *
-                 (block.input_stride == block.length * sizeof(In) ? block.rows - index : 1)),
+        length(visible),
+        readable(block.length +
+                 (block.rows - 1 - index) *
+                     (block.input_stride == block.length * sizeof(In) ? block.length : 0)),
         mask(block.mask),
         kept(room),
         kept_length(capacity) {
@@ -96,8 +92,9 @@ struct BlockRow {
   template <class T, class Pass, class... Total>
   HWY_INLINE void Sum(const Pass& pass, Total&... totals) const {
     const size_t step = kGroupsPerSum * GroupSize();
-    for (size_t at = 0; at < length; at += step)
-      SumPart<T>(at, min_of(at + step, length), pass, totals...);
+    size_t at = 0;
+    for (; HWY_UNLIKELY(length - at > step); at += step) SumPart<T>(at, at + step, pass, totals...);
+    SumPart<T>(at, length, pass, totals...);
   }
 
  private:
@@ -159,8 +156,9 @@ struct SumPass {
   }
 };
 
-// A pass that stores values.Part(group, part), which is in units of the output's scale.
-template <class Out, class Values>
+// A pass that stores values.Part(group, part), which is in units of the output's scale. With
+// kFitsInt32, it is known to be finite and within the range of int32.
+template <class Out, class Values, bool kFitsInt32 = false>
 struct StorePass {
   Values values;
   int32_t zero_point;
@@ -176,6 +174,13 @@ struct StorePass {
     Out* to = row + group.at;
     if constexpr (std::is_same_v<Out, float>) {
       StoreOutput(AsBits(v0), AsBits(v1), AsBits(v2), AsBits(v3), range, group.count, to);
+    } else if constexpr (kFitsInt32 && sizeof(Out) == 1) {
+      const auto zero = hn::Set(DOf<int16_t>(), static_cast<int16_t>(zero_point));
+      const auto low = Demote2<int16_t>(RoundBelowLimit(v0), RoundBelowLimit(v1));
+      const auto high = Demote2<int16_t>(RoundBelowLimit(v2), RoundBelowLimit(v3));
+      StoreFirstBytes(
+          RestoreOrder<4>(Demote2<Out>(hn::SaturatedAdd(low, zero), hn::SaturatedAdd(high, zero))),
+          group.count, to);
     } else if constexpr (Group::kIsTail) {
       StoreOutput(AnyToOutputLanes<Out>(v0, range), AnyToOutputLanes<Out>(v1, range),
                   AnyToOutputLanes<Out>(v2, range), AnyToOutputLanes<Out>(v3, range), range,
@@ -186,7 +191,8 @@ struct StorePass {
   }
 };
 
-// Short rows go through each stage together, so that their reductions and divisions overlap.
+// Short rows of one length go through each stage together, so that their reductions and divisions
+// overlap.
 template <class Op, class In, class Out>
 void ReduceRows(const typename Op::Args& args, const RowBlock& given) {
   constexpr size_t kMostRows = 8;
@@ -196,20 +202,20 @@ void ReduceRows(const typename Op::Args& args, const RowBlock& given) {
   size_t together = kMostRows;
   while (together * room > kKeptFloats) together /= 2;
   HWY_ALIGN float kept[kKeptFloats];
-  RowStatistics statistics[kMostRows];
+  typename Op::Statistics statistics[kMostRows];
   using Row = BlockRow<In, Out>;
-  for (size_t first = 0; first < block.rows; first += together) {
-    const size_t count = min_of(together, block.rows - first);
+  for (size_t first = 0, count = 0; first < block.rows; first += count) {
+    const size_t hidden = min_of(block.length, block.hidden - min_of(block.hidden, first));
+    const size_t length = block.length - hidden;
+    count = hidden != 0 ? 1 : min_of(together, block.rows - first);
     for (size_t i = 0; i < count; ++i)
-      op.Locate(Row(block, first + i, kept + i * room, room), statistics[i]);
+      op.Locate(Row(block, first + i, length, kept + i * room, room), statistics[i]);
     for (size_t i = 0; i < count; ++i)
-      op.Measure(Row(block, first + i, kept + i * room, room), statistics[i]);
+      op.Measure(Row(block, first + i, length, kept + i * room, room), statistics[i]);
     for (size_t i = 0; i < count; ++i)
-      op.Write(Row(block, first + i, kept + i * room, room), statistics[i]);
-  }
-  for (size_t i = 0; i < min_of(block.hidden, block.rows); ++i) {
-    const Row row(block, i, kept, room);
-    fill_elements(reinterpret_cast<std::byte*>(row.output + row.length), block.length - row.length,
+      op.Write(Row(block, first + i, length, kept + i * room, room), statistics[i]);
+    if (hidden == 0) continue;
+    fill_elements(block.output + first * block.output_stride + length * sizeof(Out), hidden,
                   sizeof(Out), args.output.range.zero_point);
   }
 }

@@ -35,13 +35,20 @@ class RowNorm {
  public:
   using Args = NormArgs;
 
+  // A value is normalized to (value - center) * factor + offset.
+  struct Statistics {
+    float center;
+    float factor;
+    float offset;
+  };
+
   HWY_INLINE RowNorm(const Args& args, size_t length)
       : args_(args),
         reciprocal_(1 / static_cast<double>(length)),
         last_weights_(TailOf(args.weight, length)),
         last_biases_(TailOf(args.bias != nullptr ? args.bias : args.weight, length)) {}
 
-  HWY_INLINE void Locate(const Row& row, RowStatistics& statistics) const {
+  HWY_INLINE void Locate(const Row& row, Statistics& statistics) const {
     statistics.center = static_cast<float>(args_.input.zero_point);
     if constexpr (sizeof(In) != 1) {
       if (!args_.subtracts_mean) return;
@@ -51,7 +58,7 @@ class RowNorm {
     }
   }
 
-  HWY_INLINE void Measure(const Row& row, RowStatistics& statistics) const {
+  HWY_INLINE void Measure(const Row& row, Statistics& statistics) const {
     double sum = 0;
     double squares = 0;
     if constexpr (sizeof(In) == 1) {
@@ -78,11 +85,16 @@ class RowNorm {
     statistics.offset = static_cast<float>(-mean * factor);
   }
 
-  HWY_INLINE void Write(const Row& row, const RowStatistics& statistics) const {
-    if (args_.bias == nullptr) return WriteAs<false, !std::is_same_v<Out, float>>(row, statistics);
-    if (std::is_same_v<Out, float> || args_.output.factor == 1)
-      return WriteAs<true, false>(row, statistics);
-    if constexpr (!std::is_same_v<Out, float>) WriteAs<true, true>(row, statistics);
+  HWY_INLINE void Write(const Row& row, const Statistics& statistics) const {
+    if constexpr (sizeof(In) == 1 && sizeof(Out) == 1 && kTunedTarget) {
+      // A center within a few deviations of 0 can join the offset, at no cost in precision.
+      constexpr float kMostOffset = 16;
+      const float offset = statistics.offset - statistics.center * statistics.factor;
+      if (args_.fits_int32 && std::abs(offset) <= kMostOffset)
+        return WriteAs<Form::kLean>(row, {0, statistics.factor, offset});
+    }
+    if (args_.bias == nullptr) return WriteAs<Form::kUnbiased>(row, statistics);
+    WriteAs<Form::kBiased>(row, statistics);
   }
 
  private:
@@ -95,9 +107,12 @@ class RowNorm {
     }
   };
 
-  template <bool kBiased, bool kScaled>
+  // The lean form has a bias, but no center and no output factor.
+  enum class Form : uint8_t { kUnbiased, kBiased, kLean };
+
+  template <Form kForm>
   struct Normalized {
-    RowStatistics statistics;
+    Statistics statistics;
     float output_factor;
     const float* weights[2];  // of the row, and of its tail
     const float* biases[2];
@@ -106,24 +121,27 @@ class RowNorm {
     HWY_INLINE VF32 Part(const Group& group, size_t part) const {
       const DOf<Lazy<float, In>> df;
       const size_t at = Group::kIsTail ? part * hn::Lanes(df) : group.Column(part);
-      const VF32 unit = hn::MulAdd(group.Centered(part, statistics.center),
-                                   hn::Set(df, statistics.factor), hn::Set(df, statistics.offset));
+      const VF32 unit =
+          hn::MulAdd(group.Centered(part, kForm == Form::kLean ? 0 : statistics.center),
+                     hn::Set(df, statistics.factor), hn::Set(df, statistics.offset));
       const VF32 weight = hn::LoadU(df, weights[Group::kIsTail] + at);
-      const VF32 result = kBiased
+      const VF32 result = kForm != Form::kUnbiased
                               ? hn::MulAdd(unit, weight, hn::LoadU(df, biases[Group::kIsTail] + at))
                               : hn::Mul(unit, weight);
-      return kScaled ? hn::Mul(result, hn::Set(df, output_factor)) : result;
+      if (kForm == Form::kLean || std::is_same_v<Out, float>) return result;
+      return hn::Mul(result, hn::Set(df, output_factor));
     }
   };
 
-  template <bool kBiased, bool kScaled>
-  HWY_INLINE void WriteAs(const Row& row, const RowStatistics& statistics) const {
-    row.Sweep(StorePass<Out, Normalized<kBiased, kScaled>>{{statistics,
-                                                            args_.output.factor,
-                                                            {args_.weight, last_weights_.data()},
-                                                            {args_.bias, last_biases_.data()}},
-                                                           args_.output.range.zero_point,
-                                                           row.output});
+  template <Form kForm>
+  HWY_INLINE void WriteAs(const Row& row, const Statistics& statistics) const {
+    row.Sweep(StorePass<Out, Normalized<kForm>, kForm == Form::kLean>{
+        {statistics,
+         args_.output.factor,
+         {args_.weight, last_weights_.data()},
+         {args_.bias, last_biases_.data()}},
+        args_.output.range.zero_point,
+        row.output});
   }
 
   static HWY_INLINE LastGroup<float> TailOf(const float* values, size_t length) {

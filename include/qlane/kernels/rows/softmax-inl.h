@@ -7,8 +7,8 @@ HWY_INLINE VF32 StatisticAt(const float* values, size_t column) {
 }
 
 // The inputs plus the mask. Without a mask, integers are scaled only once the maximum has been
-// subtracted, which is then exact.
-template <class In>
+// subtracted, which is then exact. kMayMask spares unmasked rows a test for each vector.
+template <class In, bool kMayMask>
 struct Logits {
   float zero_point;
   float scale_before;
@@ -31,16 +31,16 @@ struct Logits {
       // Fenced, so that every pass rounds alike and none finds a value above the maximum.
       values = Fence(hn::Mul(group.Centered(part, zero_point), hn::Set(df, scale_before)));
     }
-    if (mask.values == nullptr) return values;
+    if (!kMayMask || mask.values == nullptr) return values;
     if (mask.repeats) return Fence(hn::Add(values, hn::Set(df, *mask.values)));
     return Fence(hn::Add(values, LoadUpTo(df, mask.values + group.Column(part), group.Rest(part))));
   }
 };
 
 // exp(logit - max), which is also kept where the row has room.
-template <class In, class Statistic>
+template <class In, bool kMayMask, class Statistic>
 struct Exponentials {
-  Logits<In> logits;
+  Logits<In, kMayMask> logits;
   Statistic max;
   float* kept;
   size_t kept_length;
@@ -58,45 +58,51 @@ struct Exponentials {
   }
 };
 
-template <class In, class Statistic>
+template <class Exps, class Statistic>
 struct Probabilities {
-  Exponentials<In, Statistic> exps;
+  Exps exps;
   Statistic factor;
 
   template <class Group>
   HWY_INLINE VF32 Part(const Group& group, size_t part) const {
     const size_t column = group.Column(part);
     const VF32 exp = HWY_LIKELY(group.at < exps.kept_length)
-                         ? hn::LoadU(DOf<Lazy<float, In>>(), exps.kept + column)
+                         ? hn::LoadU(DOf<Lazy<float, Exps>>(), exps.kept + column)
                          : exps.Part(group, part);
     return hn::Mul(exp, StatisticAt(factor, column));
   }
 };
 
-template <class In, class Out, class Statistic>
-HWY_INLINE Exponentials<In, Statistic> ExponentialsOf(const BlockRow<In, Out>& row,
-                                                      Quantization input, Statistic max) {
+template <bool kMayMask, class Statistic, class In, class Out>
+HWY_INLINE Exponentials<In, kMayMask, Statistic> ExponentialsOf(const BlockRow<In, Out>& row,
+                                                                Quantization input, Statistic max) {
   return {{input, row.mask}, max, row.kept, row.kept_length};
 }
 
-template <class In, class Out, class Statistic>
+template <bool kMayMask, class Statistic, class In, class Out>
 HWY_INLINE void WriteProbabilities(const BlockRow<In, Out>& row, const SoftmaxArgs& args,
                                    Statistic max, Statistic factor) {
-  row.Sweep(StorePass<Out, Probabilities<In, Statistic>>{
-      {ExponentialsOf(row, args.input, max), factor}, args.output.range.zero_point, row.output});
+  const auto exps = ExponentialsOf<kMayMask>(row, args.input, max);
+  row.Sweep(StorePass<Out, Probabilities<decltype(exps), Statistic>>{
+      {exps, factor}, args.output.range.zero_point, row.output});
 }
 
 // A maximum starts at -FLT_MAX, so a row of -inf has exponentials of 0. Any other sum is at
 // least 1.
 inline constexpr float kLeastExpSum = 0.5F;
 
-template <class In, class Out>
+template <class In, class Out, bool kMayMask>
 struct RowSoftmax {
   using Args = SoftmaxArgs;
   using Row = BlockRow<In, Out>;
 
+  struct Statistics {
+    float max;
+    float factor;
+  };
+
   struct MaxPass {
-    Logits<In> logits;
+    Logits<In, kMayMask> logits;
 
     template <class Group>
     HWY_INLINE void Step(const Group& group, VF32& max) const {
@@ -112,22 +118,22 @@ struct RowSoftmax {
 
   HWY_INLINE RowSoftmax(const Args& given, size_t /*length*/) : args(given) {}
 
-  HWY_INLINE void Locate(const Row& row, RowStatistics& statistics) const {
+  HWY_INLINE void Locate(const Row& row, Statistics& statistics) const {
     const DOf<Lazy<float, In>> df;
     VF32 max = hn::Set(df, -FLT_MAX);
     row.Sweep(MaxPass{{args.input, row.mask}}, max);
-    statistics.center = hn::ReduceMax(df, max);
+    statistics.max = hn::ReduceMax(df, max);
   }
 
-  HWY_INLINE void Measure(const Row& row, RowStatistics& statistics) const {
+  HWY_INLINE void Measure(const Row& row, Statistics& statistics) const {
     double sum = 0;
-    row.template Sum<float>(
-        SumPass<Exponentials<In, float>>{ExponentialsOf(row, args.input, statistics.center)}, sum);
+    const auto exps = ExponentialsOf<kMayMask>(row, args.input, statistics.max);
+    row.template Sum<float>(SumPass<decltype(exps)>{exps}, sum);
     statistics.factor = args.output.factor / max_of(static_cast<float>(sum), kLeastExpSum);
   }
 
-  HWY_INLINE void Write(const Row& row, const RowStatistics& statistics) const {
-    WriteProbabilities(row, args, statistics.center, statistics.factor);
+  HWY_INLINE void Write(const Row& row, const Statistics& statistics) const {
+    WriteProbabilities<kMayMask>(row, args, statistics.max, statistics.factor);
   }
 
   const Args& args;
@@ -137,7 +143,7 @@ struct RowSoftmax {
 template <class In, class Out>
 struct ColumnSoftmax {
   struct RaiseMax {
-    Logits<In> logits;
+    Logits<In, true> logits;
     float* max;
 
     template <class Group>
@@ -150,7 +156,7 @@ struct ColumnSoftmax {
 
   // Kahan's summation, since a column may be long.
   struct AddExp {
-    Exponentials<In, const float*> exps;
+    Exponentials<In, true, const float*> exps;
     float* sums;
     float* excess;
 
@@ -180,13 +186,13 @@ struct ColumnSoftmax {
       hn::Store(hn::Zero(df), df, excess + i);
     }
     for (size_t i = 0; i < block.rows; ++i) {
-      const Row row(block, i, kept, 0);
+      const Row row(block, i, block.length, kept, 0);
       row.Sweep(EachPart<RaiseMax>{{{args.input, row.mask}, max}});
     }
     for (size_t i = 0; i < block.rows; ++i) {
-      const Row row(block, i, kept + i * room, room);
+      const Row row(block, i, block.length, kept + i * room, room);
       row.Sweep(EachPart<AddExp>{
-          {ExponentialsOf<In, Out, const float*>(row, args.input, max), sums, excess}});
+          {ExponentialsOf<true, const float*>(row, args.input, max), sums, excess}});
     }
     float* const factors = sums;
     for (size_t i = 0; i < block.length; i += hn::Lanes(df)) {
@@ -196,8 +202,8 @@ struct ColumnSoftmax {
       hn::Store(ExactQuotient(hn::Set(df, args.output.factor), divisor), df, factors + i);
     }
     for (size_t i = 0; i < block.rows; ++i) {
-      WriteProbabilities<In, Out, const float*>(Row(block, i, kept + i * room, room), args, max,
-                                                factors);
+      WriteProbabilities<true, const float*>(Row(block, i, block.length, kept + i * room, room),
+                                             args, max, factors);
     }
   }
 };

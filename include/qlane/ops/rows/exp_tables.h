@@ -13,7 +13,7 @@ namespace qlane::detail {
 inline void fill_exp_tables(float scale, bool is_signed, ExpTables& tables) noexcept {
   // Smaller entries are 0, so that no product is subnormal.
   constexpr double kLeast = 0x1p-48;
-  double ratio = std::exp(-double{std::abs(scale)});
+  double ratio = std::exp(-double{scale});
   for (size_t table = 0; table < 2; ++table) {
     double power = 1;
     for (size_t i = 0; i < 16; ++i) {
@@ -27,7 +27,7 @@ inline void fill_exp_tables(float scale, bool is_signed, ExpTables& tables) noex
     }
     ratio = power;
   }
-  tables.flip = static_cast<uint8_t>((is_signed ? 0x80 : 0) ^ (scale < 0 ? 0xFF : 0));
+  tables.flip = is_signed ? 0x80 : 0;
   tables.needs_max = tables.factors[1][15] == 0;
 }
 

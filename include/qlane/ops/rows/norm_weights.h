@@ -1,9 +1,11 @@
 // The weight and bias of a norm: the caller's, or a packed copy.
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <optional>
 #include <span>
+#include <utility>
 
 #include "qlane/core/normalization_params.h"
 #include "qlane/ops/packed_memory.h"
@@ -42,18 +44,21 @@ class NormWeights {
     return {};
   }
 
-  size_t packed_bytes() const noexcept { return kCacheLine + bias_offset() + memory_[1].size(); }
+  size_t packed_bytes() const noexcept { return kCacheLine + 2 * bias_offset(); }
 
-  // Points `args` at a copy, which takes in the output's factor unless that would overflow.
-  Status pack(std::optional<std::span<std::byte>> given, NormArgs& args) noexcept {
+  // Points `args` at a copy. With `scales`, that takes in the output's factor if it safely can.
+  Status pack(std::optional<std::span<std::byte>> given, bool scales, NormArgs& args) noexcept {
     QLANE_RETURN_IF_ERROR(packed_.acquire(packed_bytes(), given, memory_));
-    if (copy_scaled(args.output.factor)) {
-      args.output.factor = 1;
-    } else {
-      copy_scaled(1);
+    args.fits_int32 = scales && fits_int32(args);
+    const float factor = args.fits_int32 ? std::exchange(args.output.factor, 1.0F) : 1.0F;
+    float* weight = part_at<float>(packed_.aligned(), 0);
+    float* bias = part_at<float>(packed_.aligned(), bias_offset());
+    for (size_t i = 0; i < shape_.elements(); ++i) {
+      weight[i] = args.weight[i] * factor;
+      bias[i] = args.bias != nullptr ? args.bias[i] * factor : 0;
     }
-    args.weight = copy_of(0);
-    if (args.bias != nullptr) args.bias = copy_of(1);
+    args.weight = weight;
+    if (args.bias != nullptr || args.fits_int32) args.bias = bias;
     memory_[0] = packed_.bytes();
     memory_[1] = {};
     return {};
@@ -72,22 +77,17 @@ class NormWeights {
 
  private:
   size_t bias_offset() const noexcept { return round_up(memory_[0].size(), kCacheLine); }
-  float* copy_of(size_t part) const noexcept {
-    return part_at<float>(packed_.aligned(), part * bias_offset());
-  }
 
-  // Whether every product is finite.
-  bool copy_scaled(float factor) const noexcept {
-    bool finite = true;
-    for (size_t part = 0; part < 2; ++part) {
-      const float* from = part_at<float>(memory_[part].data(), 0);
-      float* to = copy_of(part);
-      for (size_t i = 0; i < memory_[part].size() / sizeof(float); ++i) {
-        to[i] = from[i] * factor;
-        finite &= is_finite(to[i]);
-      }
+  // None of n normalized values is larger than sqrt(n).
+  bool fits_int32(const NormArgs& args) const noexcept {
+    const double reach = std::sqrt(static_cast<double>(shape_.elements()));
+    for (size_t i = 0; i < shape_.elements(); ++i) {
+      const float bias = args.bias != nullptr ? args.bias[i] : 0;
+      if (!is_finite(args.weight[i]) || !is_finite(bias)) return false;
+      if ((std::abs(args.weight[i]) * reach + std::abs(bias)) * args.output.factor > 0x1p30)
+        return false;
     }
-    return finite;
+    return true;
   }
 
   Shape shape_;

@@ -87,8 +87,8 @@ class SoftmaxWalk {
 
   void run(Interval units, const SoftmaxKernels& kernels, const SoftmaxArgs& args) const noexcept {
     if (strip_ != 0) return run_strips(units, kernels.columns, args);
-    const SoftmaxKernel kernel =
-        kernels.bytes != nullptr && mask_.absent() ? kernels.bytes : kernels.rows;
+    const SoftmaxKernel unmasked = kernels.bytes != nullptr ? kernels.bytes : kernels.unmasked_rows;
+    const SoftmaxKernel kernel = mask_.absent() ? unmasked : kernels.rows;
     if (mask_.absent() && !causal_) return kernel(args, tensors_.block(units.begin, units.size()));
     const auto queries = static_cast<size_t>(extent_from_back(shape_, 1));
     for (size_t row = units.begin; row < units.end;) {
