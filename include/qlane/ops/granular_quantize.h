@@ -5,8 +5,8 @@
 #include <span>
 #include <type_traits>
 
+#include "qlane/core/executor.h"
 #include "qlane/core/granular_params.h"
-#include "qlane/ops/elementwise/unary.h"
 #include "qlane/ops/granular/call.h"
 #include "qlane/shape/quantize_linear.h"
 
@@ -28,9 +28,15 @@ class GranularConversion {
   using Params = GranularParams;
 
   static Result<GranularConversion> create(Params params) noexcept {
-    QLANE_RETURN_IF_ERROR(check_block_size(params.block_size));
-    QLANE_RETURN_IF_ERROR(resolve_target(params.target));
+    QLANE_RETURN_IF_ERROR(resolve(params));
     return GranularConversion(params);
+  }
+
+  // create() and run() without the copy into a Result, which takes as long as a small tensor.
+  template <class... Tensors>
+  static Status run_once(Params params, const Tensors&... tensors) noexcept {
+    QLANE_RETURN_IF_ERROR(resolve(params));
+    return GranularConversion(params).run(tensors...);
   }
 
   static constexpr Result<Shape> output_shape(const Shape& input) noexcept {
@@ -60,6 +66,11 @@ class GranularConversion {
   Target target() const noexcept { return params_.target; }
 
  private:
+  static Status resolve(Params& params) noexcept {
+    QLANE_RETURN_IF_ERROR(check_block_size(params.block_size));
+    return resolve_target(params.target);
+  }
+
   explicit GranularConversion(const Params& params) noexcept
       : plan_(
             GranularPlan::find<kQuantizes, StorageOf<Real>, StorageOf<Quantized>, StorageOf<Scale>>(
@@ -87,8 +98,7 @@ Status granular_quantize(const View<const StorageOf<In>>& input,
                          const View<const StorageOf<Out>>& zero_points,
                          const View<StorageOf<Out>>& output,
                          const GranularParams& params = {}) noexcept {
-  return detail::run_once<GranularQuantize<In, Out, Scale>>(params, input, scales, zero_points,
-                                                            output);
+  return GranularQuantize<In, Out, Scale>::run_once(params, input, scales, zero_points, output);
 }
 
 template <class In, class Out, class Scale = f32>
@@ -97,8 +107,7 @@ Status granular_dequantize(const View<const StorageOf<In>>& input,
                            const View<const StorageOf<In>>& zero_points,
                            const View<StorageOf<Out>>& output,
                            const GranularParams& params = {}) noexcept {
-  return detail::run_once<GranularDequantize<In, Out, Scale>>(params, input, scales, zero_points,
-                                                              output);
+  return GranularDequantize<In, Out, Scale>::run_once(params, input, scales, zero_points, output);
 }
 
 }  // namespace qlane

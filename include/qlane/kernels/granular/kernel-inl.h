@@ -161,6 +161,18 @@ struct GranularLoops {
     Source source = {args.scales, args.zero_points, args.offset * per_value,
                      hn::Lanes(D()) * per_value};
     const ScaleUse use = args.use;
+    // Blocks of weights mostly span whole groups, and one look-up serves four vectors.
+    if constexpr (kTunedTarget && (sizeof(In) == 1 || sizeof(Out) == 1)) {
+      if (((args.run | args.offset) & (GroupSize() - 1)) == 0) {
+        for (size_t i = 0; i < count; i += GroupSize(), source.position += 4 * source.step) {
+          const float scale = source.scales[source.Index(0)];
+          const int32_t zero_point = source.zero_points[source.Index(0)];
+          Direction::Convert(use, part_at<In>(input, 0) + i, Source{&scale, &zero_point},
+                             part_at<Out>(output, 0) + i);
+        }
+        return;
+      }
+    }
     for (size_t i = 0; i < count; i += GroupSize(), source.position += 4 * source.step) {
       Direction::Convert(use, part_at<In>(input, 0) + i, source, part_at<Out>(output, 0) + i);
     }

@@ -79,7 +79,12 @@ struct Recoder : WithArgs<RecodeArgs> {
     const hn::Rebind<hwy::float16_t, DTo> halves;
     const hn::Rebind<uint32_t, DTo> words;
     if constexpr (std::is_same_v<From, Float16>) {
-      return hn::PromoteTo(d, hn::BitCast(halves, Fence(v)));
+      const auto wide = hn::PromoteTo(d, hn::BitCast(halves, Fence(v)));
+      if (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2) return wide;
+      // Where Highway emulates the conversion, infinities and NaNs come out as large numbers.
+      const auto special = hn::BitCast(d, hn::Set(words, kExponentBits));
+      return hn::IfThenElse(hn::Ge(hn::Abs(wide), hn::Set(d, 0x1p16F)),
+                            hn::Or(wide, Fence(special)), wide);
     } else if constexpr (std::is_same_v<To, Float16>) {
       return hn::BitCast(d, hn::DemoteTo(halves, v));
     } else if constexpr (std::is_same_v<From, BFloat16>) {

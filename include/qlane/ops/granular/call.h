@@ -14,8 +14,8 @@ namespace qlane::detail {
 
 // The bytes of a dense view, whose values may be packed.
 template <class T>
-Status dense_bytes(const char* name, const View<T>& view,
-                   std::span<const std::byte>& bytes) noexcept {
+[[gnu::always_inline]] inline Status dense_bytes(const char* name, const View<T>& view,
+                                                 std::span<const std::byte>& bytes) noexcept {
   size_t values = plain_elements(view);
   if (values == 0) [[unlikely]] {
     Strided tensor;
@@ -64,6 +64,11 @@ void run_granular_tasks(const GranularPlan& plan, const GranularTensors& tensors
   constexpr size_t kUnit = kCacheLine * kByteOfValues;
   const size_t values = tensors.layout.values;
   const size_t tasks = task_count(values * kElementWork, executor.workers());
+  if (tasks == 1 && tensors.scale_count == 1 && !plan.recodes()) {
+    const float scale = plan.prepared(tensors.first.scale);
+    return plan.kernels.uniform({plan.use, &scale, &tensors.first.zero_point}, tensors.input,
+                                values, tensors.output);
+  }
   if (tasks == 1) return GranularWalk(plan, tensors).run({0, values});
   executor.parallel_for(tasks, [&](size_t task, size_t /*worker*/) {
     GranularWalk(plan, tensors).run(share(values, kUnit, task, tasks));
@@ -85,33 +90,37 @@ Status run_granular(const GranularPlan& plan, const GranularParams& params,
                     const View<const In>& input, const View<const Scale>& scales,
                     const View<const Integer>& zero_points, int32_t default_zero_point,
                     const View<Out>& output, E& executor) noexcept {
-  std::span<const std::byte> from, scale_bytes, zero_point_bytes,
-      to;  // NOLINT(readability-isolate-declaration)
+  std::span<const std::byte> from;
+  std::span<const std::byte> scale_bytes;
+  std::span<const std::byte> zero_point_bytes;
+  std::span<const std::byte> to;
+
   QLANE_RETURN_IF_ERROR(dense_bytes("input", input, from));
-  const Result<ScaleLayout> layout = scale_layout(input.shape(), scales.shape(), params);
-  QLANE_RETURN_IF_ERROR(layout.status());
+  GranularTensors tensors;
+  QLANE_RETURN_IF_ERROR(find_scale_layout(input.shape(), scales.shape(), params, tensors.layout));
   QLANE_RETURN_IF_ERROR(dense_bytes("scales", scales, scale_bytes));
-  const size_t scale_count = scale_bytes.size() / sizeof(Scale);
-  QLANE_RETURN_IF_ERROR(check_scale_values(plan, scale_bytes.data(), scale_count));
+  tensors.scale_count = scale_bytes.size() / sizeof(Scale);
+  QLANE_RETURN_IF_ERROR(check_scale_values(plan, scale_bytes.data(), tensors.scale_count));
   if (!zero_points.absent()) {
     if (!is_one_value(scales.shape()) || !is_one_value(zero_points.shape())) {
       QLANE_RETURN_IF_ERROR(check_same_shape("zero_points", zero_points.shape(), scales.shape()));
     }
     QLANE_RETURN_IF_ERROR(dense_bytes("zero_points", zero_points, zero_point_bytes));
   }
+
   QLANE_RETURN_IF_ERROR(check_same_shape("output", output.shape(), input.shape()));
   QLANE_RETURN_IF_ERROR(dense_bytes("output", output, to));
   for (const auto read : {from, scale_bytes, zero_point_bytes}) {
     QLANE_RETURN_IF_ERROR(check_separate(read, to, {}));
   }
   if (from.empty()) return {};
-  const Quantization first = {
-      static_cast<float>(*scales.data()),
-      zero_points.absent() ? default_zero_point : first_integer(zero_points.data())};
-  run_granular_tasks(plan,
-                     {*layout, from.data(), scale_bytes.data(), zero_point_bytes.data(),
-                      reinterpret_cast<std::byte*>(output.data()), scale_count, first},
-                     executor);
+  tensors.input = from.data();
+  tensors.scales = scale_bytes.data();
+  tensors.zero_points = zero_point_bytes.data();
+  tensors.output = reinterpret_cast<std::byte*>(output.data());
+  tensors.first = {static_cast<float>(*scales.data()),
+                   zero_points.absent() ? default_zero_point : first_integer(zero_points.data())};
+  run_granular_tasks(plan, tensors, executor);
   return {};
 }
 

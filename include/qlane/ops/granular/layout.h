@@ -41,10 +41,13 @@ constexpr ScaleLayout layout_along(const Shape& shape, size_t axis, int64_t bloc
 }
 
 // Checks the axis and the shape of the scales. `shape` is valid.
-constexpr Result<ScaleLayout> scale_layout(const Shape& shape, const Shape& scales,
-                                           const GranularParams& params) noexcept {
+constexpr Status find_scale_layout(const Shape& shape, const Shape& scales,
+                                   const GranularParams& params, ScaleLayout& layout) noexcept {
   const size_t values = shape.elements();
-  if (params.block_size == 0 && is_one_value(scales)) return ScaleLayout{values, values, values};
+  if (params.block_size == 0 && is_one_value(scales)) {
+    layout = {values, values, values};
+    return {};
+  }
   const auto rank = static_cast<int64_t>(shape.rank());
   QLANE_RETURN_IF_ERROR(check_within("axis", params.axis, {-rank, rank - 1}));
   const auto axis = static_cast<size_t>(params.axis < 0 ? params.axis + rank : params.axis);
@@ -53,7 +56,8 @@ constexpr Result<ScaleLayout> scale_layout(const Shape& shape, const Shape& scal
     expected[axis] = (shape[axis] - 1) / params.block_size + 1;
   }
   QLANE_RETURN_IF_ERROR(check_same_shape("scales", scales, expected));
-  return values == 0 ? ScaleLayout{} : layout_along(shape, axis, params.block_size);
+  if (values != 0) layout = layout_along(shape, axis, params.block_size);
+  return {};
 }
 
 // A position in a tensor that is not empty. Whole rows are passed without a division.

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "qlane/core/floats.h"
 #include "qlane/core/quantization.h"
 #include "qlane/dispatch/find.h"
 #include "qlane/kernels/granular/kernel.h"
@@ -57,6 +58,13 @@ struct GranularPlan {
   ScaleUse use;
   bool quantizes;
 
+  bool recodes() const noexcept { return input.kernel != nullptr || output.kernel != nullptr; }
+
+  // One scale as the kernels take it. prepare_scales would take longer than a small tensor does.
+  float prepared(float one) const noexcept {
+    return quantizes && use == ScaleUse::kMultiply ? 1.0F / opaque(one) : flush_subnormal(one);
+  }
+
   // Real, Integer and Scale are storage types, and the target is resolved.
   template <bool kQuantizes, class Real, class Integer, class Scale>
   static GranularPlan find(Target target, ScaleUse use = ScaleUse::kMultiply) noexcept {
@@ -76,11 +84,11 @@ struct GranularPlan {
 
 struct GranularTensors {
   ScaleLayout layout;
-  const std::byte* input;
-  const std::byte* scales;
-  const std::byte* zero_points;  // null if all are that of `first`
-  std::byte* output;
-  size_t scale_count;
+  const std::byte* input = nullptr;
+  const std::byte* scales = nullptr;
+  const std::byte* zero_points = nullptr;  // null if all are that of `first`
+  std::byte* output = nullptr;
+  size_t scale_count = 0;
   Quantization first;
 };
 

@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "qlane/core/elements.h"
-#include "qlane/core/floats.h"
+
 #include "qlane/ops/granular/plan.h"
 
 namespace qlane::detail {
@@ -20,9 +20,7 @@ class ScaleWindow {
   ScaleWindow(const GranularPlan& plan, const GranularTensors& tensors) noexcept
       : plan_(plan), tensors_(tensors) {
     if (tensors.scale_count == 1) {
-      // A kernel takes longer over one value than a small tensor does.
-      const float scale = flush_subnormal(tensors.first.scale);
-      scales_[0] = plan.quantizes && plan.use == ScaleUse::kMultiply ? 1.0F / opaque(scale) : scale;
+      scales_[0] = plan.prepared(tensors.first.scale);
       zero_points_[0] = tensors.first.zero_point;
       end_ = 1;
     } else if (tensors.zero_points == nullptr) {

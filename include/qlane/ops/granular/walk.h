@@ -66,8 +66,7 @@ class GranularWalk {
     if (range.begin != 0) cursor_.seek(range.begin);
     const Recoding& input = plan_.input;
     const Recoding& output = plan_.output;
-    const size_t chunk =
-        input.kernel != nullptr || output.kernel != nullptr ? kChunk : range.size();
+    const size_t chunk = plan_.recodes() ? kChunk : range.size();
     alignas(kCacheLine) std::byte reals[kChunk * sizeof(float)];
     alignas(kCacheLine) std::byte integers[kChunk + kByteOfValues];
     std::byte* const staged = plan_.quantizes ? integers : reals;
