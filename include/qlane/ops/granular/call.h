@@ -6,23 +6,18 @@
 #include <span>
 #include <type_traits>
 
-#include "qlane/core/strided.h"
 #include "qlane/ops/elementwise/call.h"
 #include "qlane/ops/granular/walk.h"
+#include "qlane/ops/layout/dense.h"
 
 namespace qlane::detail {
 
-// The bytes of a dense view, whose values may be packed.
+// dense_bytes for a view whose values may be packed.
 template <class T>
-[[gnu::always_inline]] inline Status dense_bytes(const char* name, const View<T>& view,
-                                                 std::span<const std::byte>& bytes) noexcept {
-  size_t values = plain_elements(view);
-  if (values == 0) [[unlikely]] {
-    Strided tensor;
-    QLANE_RETURN_IF_ERROR(checked_dense(name, view, tensor));
-    values = view.shape().elements();
-  }
-  bytes = std::as_bytes(std::span(view.data(), storage_size<std::remove_const_t<T>>(values)));
+Status packed_dense_bytes(const char* name, const View<T>& view, Bytes& bytes) noexcept {
+  QLANE_RETURN_IF_ERROR(dense_bytes(name, view, bytes));
+  if constexpr (IsSubByte<T>)
+    bytes = bytes.first(storage_size<std::remove_const_t<T>>(bytes.size()));
   return {};
 }
 
@@ -90,26 +85,26 @@ Status run_granular(const GranularPlan& plan, const GranularParams& params,
                     const View<const In>& input, const View<const Scale>& scales,
                     const View<const Integer>& zero_points, int32_t default_zero_point,
                     const View<Out>& output, E& executor) noexcept {
-  std::span<const std::byte> from;
-  std::span<const std::byte> scale_bytes;
-  std::span<const std::byte> zero_point_bytes;
-  std::span<const std::byte> to;
+  Bytes from;
+  Bytes scale_bytes;
+  Bytes zero_point_bytes;
+  Bytes to;
 
-  QLANE_RETURN_IF_ERROR(dense_bytes("input", input, from));
+  QLANE_RETURN_IF_ERROR(packed_dense_bytes("input", input, from));
   GranularTensors tensors;
   QLANE_RETURN_IF_ERROR(find_scale_layout(input.shape(), scales.shape(), params, tensors.layout));
-  QLANE_RETURN_IF_ERROR(dense_bytes("scales", scales, scale_bytes));
+  QLANE_RETURN_IF_ERROR(packed_dense_bytes("scales", scales, scale_bytes));
   tensors.scale_count = scale_bytes.size() / sizeof(Scale);
   QLANE_RETURN_IF_ERROR(check_scale_values(plan, scale_bytes.data(), tensors.scale_count));
   if (!zero_points.absent()) {
     if (!is_one_value(scales.shape()) || !is_one_value(zero_points.shape())) {
       QLANE_RETURN_IF_ERROR(check_same_shape("zero_points", zero_points.shape(), scales.shape()));
     }
-    QLANE_RETURN_IF_ERROR(dense_bytes("zero_points", zero_points, zero_point_bytes));
+    QLANE_RETURN_IF_ERROR(packed_dense_bytes("zero_points", zero_points, zero_point_bytes));
   }
 
   QLANE_RETURN_IF_ERROR(check_same_shape("output", output.shape(), input.shape()));
-  QLANE_RETURN_IF_ERROR(dense_bytes("output", output, to));
+  QLANE_RETURN_IF_ERROR(packed_dense_bytes("output", output, to));
   for (const auto read : {from, scale_bytes, zero_point_bytes}) {
     QLANE_RETURN_IF_ERROR(check_separate(read, to, {}));
   }
