@@ -113,7 +113,7 @@ TEST_CASE_TEMPLATE("pool: random windows", T, int8_t, uint8_t, int16_t, float) {
 
 TEST_CASE_TEMPLATE("pool: sums at the limits of their types", T, int8_t, uint8_t, int16_t, float) {
   Random random("pool limits");
-  for (const int64_t pixels : {128, 129, 256, 257, 2048, 32768, 32769, 65538}) {
+  for (const int64_t pixels : {128, 129, 256, 257, 530, 2048, 16384, 16385, 32768, 32769}) {
     for (const int64_t end : {kValues<T>.min, kValues<T>.max - 1}) {
       AvgPoolParams params = draw_averaging<T>(random);
       params.layout = kLayouts[random.integer(0, 1)];
@@ -122,6 +122,25 @@ TEST_CASE_TEMPLATE("pool: sums at the limits of their types", T, int8_t, uint8_t
       CHECK(check_pool(params, input, random));
       CHECK(check_pool(MaxPoolParams{.layout = params.layout}, input, random));
     }
+  }
+}
+
+TEST_CASE_TEMPLATE("pool: large windows", T, int8_t, uint8_t, int16_t, float) {
+  Random random("pool large windows");
+  for (const Layout layout : kLayouts) {
+    const auto check = [&](int64_t channels, const Shape& image, const Shape& kernel) {
+      const Dense<T> input(input_shape(layout, 2, channels, image), random, kValues<T>.min,
+                           kValues<T>.max);
+      AvgPoolParams params = draw_averaging<T>(random);
+      params.kernel = kernel;
+      params.layout = layout;
+      CHECK(check_pool(params, input, random));
+      CHECK(check_pool(MaxPoolParams{.kernel = kernel, .layout = layout}, input, random));
+    };
+    check(5, {23, 25}, {});
+    check(33, {17, 17}, {});
+    check(2, {19, 21}, {17, 18});
+    check(2, {259, 3}, {257, 2});
   }
 }
 

@@ -25,9 +25,8 @@ Call as_mean(const Xnnpack& peer, const PoolProblem& problem, Type type) {
   const Tensor input = problem.input.as(type);
   const Tensor output = problem.new_output(type);
   const xnn_quantization_params quantization = {input.zero_point(), 1.0F};
-  const xnn_datatype bytes = type == Type::kS8 ? xnn_datatype_qint8 : xnn_datatype_quint8;
-  const auto op = Xnnpack::create(xnn_create_reduce_nd, xnn_reduce_mean,
-                                  type == Type::kF32 ? xnn_datatype_fp32 : bytes, &quantization,
+  const xnn_datatype datatype = type == Type::kS8 ? xnn_datatype_qint8 : xnn_datatype_quint8;
+  const auto op = Xnnpack::create(xnn_create_reduce_nd, xnn_reduce_mean, datatype, &quantization,
                                   &quantization, kNoFlags);
   const size_t inner = problem.channels_last ? size_of(problem.channels) : 1;
   const std::array shape = {output.size() / inner / size_of(problem.pooled()[1]),
@@ -88,7 +87,7 @@ void attempt(const Xnnpack& peer, const PoolProblem& problem, Trials& trials) {
       problem.kernel == problem.stride && !problem.padded() &&
       problem.pooled().elements() * problem.kernel.elements() == problem.image.elements();
   for (const Type type : equivalent_types(problem.input.type())) {
-    if (problem.averages && tiles) {
+    if (problem.averages && tiles && is_8_bit(type)) {
       trials.attempt("mean_" + name_of(type), [&] { return as_mean(peer, problem, type); });
     }
     if (!problem.channels_last) continue;

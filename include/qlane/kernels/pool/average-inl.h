@@ -8,25 +8,24 @@ struct Averager {
     return part_at<Sum>(args.sums, row * args.length * sizeof(Sum));
   }
 
-  // Adding just under a half, and the bit that becomes the lowest, rounds ties to even.
-  static HWY_INLINE VOf<int16_t> Shifted(const Sum* sums, VOf<Sum> offset, int bits) {
-    const DOf<Sum> d;
-    const auto sum = hn::Add(hn::LoadU(d, sums), offset);
-    const auto odd = hn::And(hn::ShiftRightSame(sum, bits), hn::Set(d, Sum{1}));
-    const auto nudge = hn::Add(odd, hn::Set(d, static_cast<Sum>((1 << (bits - 1)) - 1)));
-    return hn::BitCast(DOf<int16_t>(), hn::ShiftRightSame(hn::Add(sum, nudge), bits));
+  // MulFixedPoint15 rounds ties up, so a sum whose quotient rounds down to an even value loses 1.
+  static HWY_INLINE VOf<int16_t> Shifted(const Sum* sums, const AverageArgs& args) {
+    const DOf<Lazy<int16_t, T>> d;
+    const auto sum =
+        hn::Add(LoadBytes<int16_t>(sums), hn::Set(d, static_cast<int16_t>(args.offset)));
+    const auto odd = hn::And(sum, hn::Set(d, static_cast<int16_t>(args.divisor)));
+    const auto nudged = hn::Add(sum, hn::VecFromMask(d, hn::Eq(odd, hn::Zero(d))));
+    const int bits = std::countr_zero(static_cast<uint32_t>(args.divisor));
+    return hn::MulFixedPoint15(nudged, hn::Set(d, static_cast<int16_t>(0x8000 >> bits)));
   }
 
   static HWY_INLINE void ByShifts(const AverageArgs args) {
     const DOf<Sum> d;
-    const auto bits =
-        static_cast<int>(hwy::Num0BitsBelowLS1Bit_Nonzero32(static_cast<uint32_t>(args.divisor)));
-    const auto offset = hn::Set(d, static_cast<Sum>(args.offset));
     for (size_t row = 0; row < args.rows.count; ++row) {
       const Sum* sums = SumsOf(args, row);
       for (size_t i = 0; i < args.length; i += 2 * hn::Lanes(d)) {
-        const auto bytes = Demote2<T>(Shifted(sums + i, offset, bits),
-                                      Shifted(sums + i + hn::Lanes(d), offset, bits));
+        const auto bytes =
+            Demote2<T>(Shifted(sums + i, args), Shifted(sums + i + hn::Lanes(d), args));
         StoreFirstBytes(RestoreOrder<2>(bytes), args.length - i,
                         args.to + row * args.rows.step + i);
       }
@@ -50,7 +49,11 @@ struct Averager {
     }
   }
 
-  static HWY_INLINE void ByFloats(const AverageArgs args) {
+  static HWY_INLINE void ByFloats(AverageArgs args) {
+    if (std::is_integral_v<T> && !args.rescales && divides_by_reciprocal(args, kLargestInput)) {
+      args.rescales = true;
+      args.multiplier = 1.0F / static_cast<float>(args.divisor);
+    }
     const OutputRange range = *args.range;
     const size_t lanes = hn::Lanes(DI32());
     for (size_t row = 0; row < args.rows.count; ++row) {

@@ -65,16 +65,25 @@ struct AverageArgs {
 
 // Whether 16 bits hold the dividend of an 8-bit average, and a shift divides it.
 constexpr bool divides_by_shift(const AverageArgs& args) noexcept {
-  return !args.rescales && args.divisor >= max_of<int64_t>(args.inputs, 2) && args.divisor <= 256 &&
+  return !args.rescales && args.divisor >= max_of<int64_t>(args.inputs, 2) && args.divisor <= 128 &&
          std::has_single_bit(static_cast<uint64_t>(args.divisor)) && args.cells == args.divisor;
+}
+
+constexpr int64_t largest_dividend(const AverageArgs& args, int64_t largest_input) noexcept {
+  return args.inputs * largest_input + max_of(args.offset, -args.offset);
 }
 
 // A quotient that is no tie lies at least 1 / (2 * divisor) from one. With a dividend below 2^23,
 // rounding it to f32 moves it by less.
 constexpr bool divides_in_floats(const AverageArgs& args, int64_t largest_input) noexcept {
   constexpr int64_t kLimit = int64_t{1} << 23;
-  return args.inputs * largest_input + max_of(args.offset, -args.offset) <= kLimit &&
+  return largest_dividend(args, largest_input) <= kLimit &&
          max_of(args.divisor, -args.divisor) <= kLimit;
+}
+
+// An odd divisor gives no ties, so a smaller dividend also bears the error of a reciprocal.
+constexpr bool divides_by_reciprocal(const AverageArgs& args, int64_t largest_input) noexcept {
+  return args.divisor % 2 != 0 && largest_dividend(args, largest_input) <= int64_t{1} << 21;
 }
 
 // One average of any size. It gives what the vector code gives, where that applies.
@@ -96,10 +105,21 @@ inline int64_t integer_average(int64_t sum, const AverageArgs& args) noexcept {
 // Whole vectors may be read and written this far past the totals in a scratch buffer.
 inline constexpr size_t kPoolSlackBytes = 1024;
 
+// Two passes, with lines of partial totals between them.
+struct LineKernel {
+  size_t total_bytes;
+  ReduceKernel from_inputs;
+  ReduceKernel to_totals;
+};
+
+// 16 bits hold a sum of this many bytes.
+inline constexpr size_t kMostShortTaps = 256;
+
 struct PoolKernel {
   size_t total_bytes;
   ReduceKernel reduce_inputs;
-  ReduceKernel reduce_totals;
+  LineKernel lines;
+  LineKernel short_lines;  // for up to kMostShortTaps in the first pass
   HalveKernel halve;
   void (*average)(const AverageArgs&);  // null for maxima
 };
@@ -121,7 +141,7 @@ struct AvgPoolKernel {
 // The keys for find_kernel.
 template <class T>
 struct MaxPoolFor {
-  using Kernel = PoolKernel;
+  using Kernel = const PoolKernel*;
 };
 template <class T>
 struct AvgPoolFor {

@@ -14,9 +14,13 @@ struct Largest {
 
   static HWY_INLINE VOf<T> Join(VOf<T> a, VOf<T> b) {
     if constexpr (std::is_floating_point_v<T>) {
-      // Max might drop a NaN.
-      const auto larger = hn::IfThenElse(hn::Gt(b, a), b, a);
-      return hn::IfThenElse(IsNotANumber(b), b, larger);
+      // Max might drop a NaN. All ones are another.
+#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
+      const auto unordered = hn::Or(IsNotANumber(a), IsNotANumber(b));
+#else
+      const auto unordered = hn::IsEitherNaN(a, b);
+#endif
+      return hn::Or(hn::Max(a, b), hn::VecFromMask(DOf<T>(), unordered));
     } else {
       return hn::Max(a, b);
     }

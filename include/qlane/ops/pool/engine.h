@@ -19,7 +19,7 @@ struct PoolEngine {
   PoolGeometry geometry;
   size_t element_bytes = 0;
   TransposeKernel transpose = nullptr;
-  PoolKernel maxima = {};
+  const PoolKernel* maxima = nullptr;
   const AvgPoolKernel* sums = nullptr;  // null for max pooling
   Averaging averaging = {};
 
@@ -62,7 +62,7 @@ struct PoolEngine {
     const PoolImages images(geometry, input, output);
     return {
         images, geometry.layout, element_bytes,
-        sums == nullptr ? maxima : sums->for_window(static_cast<int64_t>(images.window_inputs()))};
+        sums == nullptr ? *maxima : sums->for_window(static_cast<int64_t>(images.window_inputs()))};
   }
 
   static size_t workspace_of(const PoolPlan& plan, size_t workers) noexcept {

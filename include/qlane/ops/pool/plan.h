@@ -79,12 +79,14 @@ struct PoolImages {
 };
 
 struct PoolPlan : PoolImages {
-  static constexpr size_t kFoldedPixels = 128;
+  static constexpr size_t kFoldedPixels = 64;
+  static constexpr size_t kFoldedAgain = 16;  // for one channel
 
   size_t element_bytes;
   const PoolKernel* kernel;
-  size_t planes = 0;       // if not 0, each image is `channels` of these, transposed
-  bool folds = false;      // one window of narrow pixels, which is read in rows of kFoldedPixels
+  const LineKernel* line_kernel = nullptr;
+  size_t planes = 0;   // if not 0, each image is `channels` of these, transposed
+  bool folds = false;  // each row is one long window of narrow pixels, read kFoldedPixels at a time
   bool halves = false;     // one channel at stride 2: pooled at stride 1, and then thinned out
   bool separates = false;  // rows are reduced into lines, and those along their columns
   size_t block_rows = 1;
@@ -100,15 +102,25 @@ struct PoolPlan : PoolImages {
   PoolPlan(const PoolImages& images, Layout layout, size_t element,
            const PoolKernel& chosen) noexcept
       : PoolImages(images), element_bytes(element), kernel(&chosen) {
-    folds = rows.whole() && columns.whole() && input_pixels() >= 16 * kFoldedPixels;
+    folds = rows.whole() && columns.whole() && input_pixels() >= 8 * kFoldedPixels;
     if (layout == Layout::kChannelsFirst) arrange_planes();
     folds = folds && channels * element_bytes < kVectorBytes;
+    if (folds) make_images_rows();
+    const size_t line_taps = folds ? div_up(columns.inputs, kFoldedPixels) : rows.most_taps();
+    line_kernel = line_taps <= kMostShortTaps ? &kernel->short_lines : &kernel->lines;
     halves = channels == 1 && columns.stride() == 2;
-    separates = !folds && rows.most_taps() > 1 && separating_pays();
+    separates = rows.most_taps() > 1 && separating_pays();
     carve();
   }
 
-  bool writes_totals_to_output() const noexcept { return kernel->average == nullptr && !halves; }
+  bool writes_totals_to_output() const noexcept {
+    return kernel->average == nullptr && totals_per_output() == 1;
+  }
+  // Before they are halved.
+  size_t totals_per_output() const noexcept {
+    if (folds && channels == 1) return kFoldedAgain;
+    return halves ? 2 : 1;
+  }
 
  private:
   static constexpr size_t kVectorBytes = 32;
@@ -129,9 +141,16 @@ struct PoolPlan : PoolImages {
     count = div_up(all, channels);
   }
 
+  void make_images_rows() noexcept {
+    columns = {{.taps = static_cast<int64_t>(input_pixels())}, input_pixels(), 1};
+    rows = {{}, count, count};
+    count = 1;
+  }
+
   // Compares the vectors that are loaded for a row of outputs. A store counts as two.
   bool separating_pays() const noexcept {
     const size_t bytes = channels * element_bytes;
+    if (line_kernel->total_bytes < kernel->total_bytes && rows.most_taps() >= 8) return true;
     if (output_pixels() == 1 && bytes >= kVectorBytes) return false;
     const size_t line = div_up(columns.inputs * bytes, kVectorBytes);
     const size_t outputs =
@@ -141,8 +160,8 @@ struct PoolPlan : PoolImages {
   }
 
   void carve() noexcept {
-    const size_t pixel_bytes = channels * kernel->total_bytes * (halves ? 2 : 1);
-    const size_t line_bytes = channels * kernel->total_bytes *
+    const size_t pixel_bytes = channels * kernel->total_bytes * totals_per_output();
+    const size_t line_bytes = channels * line_kernel->total_bytes *
                               (folds       ? kFoldedPixels
                                : separates ? columns.inputs
                                            : 0);

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "qlane/kernels/output_range.h"
+#include "qlane/kernels/simd/copy.h"
 #include "qlane/ops/parallel.h"
 #include "qlane/ops/pool/plan.h"
 
@@ -52,9 +53,13 @@ struct PoolTraversal {
   std::byte* scratch;
 
   void run(Interval rows, Interval columns) const noexcept {
-    if (plan.folds) return run_folded();
     for (size_t y = rows.begin; y < rows.end;) {
       const PoolSegment band = plan.rows.segment(y, min_of(rows.end - y, plan.block_rows));
+      if (plan.folds) {
+        run_folded(band, output + y * pixel_bytes());
+        y += band.outputs;
+        continue;
+      }
       const Source source = plan.separates ? reduce_to_lines(input_rows(band)) : input_rows(band);
       for (size_t x = columns.begin; x < columns.end;) {
         const PoolSegment part =
@@ -76,6 +81,7 @@ struct PoolTraversal {
   };
 
   size_t pixel_bytes() const noexcept { return channels * plan.element_bytes; }
+  size_t line_pixel_bytes() const noexcept { return channels * plan.line_kernel->total_bytes; }
   size_t total_pixel_bytes() const noexcept { return channels * plan.kernel->total_bytes; }
 
   Source input_rows(const PoolSegment& band) const noexcept {
@@ -92,15 +98,15 @@ struct PoolTraversal {
   Source lines(PoolSteps rows) const noexcept {
     const std::byte* from = scratch + plan.lines;
     return {{.from = from, .limit = from + rows.count * rows.step + kPoolSlackBytes, .rows = rows},
-            total_pixel_bytes(),
-            plan.kernel->reduce_totals};
+            line_pixel_bytes(),
+            plan.line_kernel->to_totals};
   }
 
   Source reduce_to_lines(const Source& source) const noexcept {
-    const size_t line_bytes = plan.columns.inputs * total_pixel_bytes();
+    const size_t line_bytes = plan.columns.inputs * line_pixel_bytes();
     WindowBlock block = source.block;
     lengthen_inner_taps(block);
-    source.reduce(block, scratch + plan.lines, line_bytes);
+    plan.line_kernel->from_inputs(block, scratch + plan.lines, line_bytes);
     return lines({source.block.rows.count, line_bytes});
   }
 
@@ -127,7 +133,7 @@ struct PoolTraversal {
       return nullptr;
     }
     std::byte* totals = scratch + plan.totals;
-    source.reduce(block, totals, part.outputs * total_pixel_bytes() * (plan.halves ? 2 : 1));
+    source.reduce(block, totals, part.outputs * total_pixel_bytes() * plan.totals_per_output());
     if (plan.halves) plan.kernel->halve(totals, block.rows.count * part.outputs, joins);
     return totals;
   }
@@ -145,26 +151,42 @@ struct PoolTraversal {
     }
     const size_t bytes = length * plan.element_bytes;
     for (size_t row = 0; row < rows.count; ++row) {
-      std::memcpy(to + row * rows.step, totals + row * bytes, bytes);
+      if (bytes <= kCacheLine) {
+        copy_few(totals + row * bytes, bytes, to + row * rows.step);
+      } else {
+        std::memcpy(to + row * rows.step, totals + row * bytes, bytes);
+      }
     }
   }
 
-  // The last row of kFoldedPixels is incomplete, so the columns under it have one tap more.
-  void run_folded() const noexcept {
+  // The last kFoldedPixels are incomplete, so the columns under them have one tap more.
+  Source fold_to_lines(const Source& source) const noexcept {
     constexpr size_t kWidth = PoolPlan::kFoldedPixels;
-    const size_t extra = plan.input_pixels() % kWidth;
+    const size_t extra = plan.columns.inputs % kWidth;
     const auto fold = [&](size_t first, size_t count, size_t taps) {
-      plan.kernel->reduce_inputs({.from = input + first * pixel_bytes(),
-                                  .limit = input_limit,
-                                  .length = count * channels,
-                                  .column_taps = {taps, kWidth * pixel_bytes()}},
-                                 scratch + plan.lines + first * total_pixel_bytes(), 0);
+      WindowBlock block = source.block;
+      block.from += first * pixel_bytes();
+      block.length = count * channels;
+      block.column_taps = {taps, kWidth * pixel_bytes()};
+      plan.line_kernel->from_inputs(block, scratch + plan.lines + first * line_pixel_bytes(),
+                                    kWidth * line_pixel_bytes());
     };
-    if (extra != 0) fold(0, extra, plan.input_pixels() / kWidth + 1);
-    fold(extra, kWidth - extra, plan.input_pixels() / kWidth);
-    const std::byte* totals =
-        reduce_columns(lines({1, kWidth * total_pixel_bytes()}), {1, 0, kWidth, kWidth}, output);
-    finish(plan.rows.segment(0, 1), plan.columns.segment(0, 1), totals, output);
+    if (extra != 0) fold(0, extra, plan.columns.inputs / kWidth + 1);
+    fold(extra, kWidth - extra, plan.columns.inputs / kWidth);
+    return lines({source.block.rows.count, kWidth * line_pixel_bytes()});
+  }
+
+  void run_folded(const PoolSegment& band, std::byte* to) const noexcept {
+    Source source = fold_to_lines(input_rows(band));
+    const size_t width = plan.totals_per_output();
+    source.block.length = width * channels;
+    source.block.column_taps = {PoolPlan::kFoldedPixels / width, width * source.pixel_bytes};
+    std::byte* totals = plan.writes_totals_to_output() ? to : scratch + plan.totals;
+    source.reduce(source.block, totals, width * total_pixel_bytes());
+    for (size_t pairs = width / 2; pairs != 0; pairs /= 2) {
+      plan.kernel->halve(totals, band.outputs * pairs, true);
+    }
+    if (totals != to) finish(band, plan.columns.segment(0, 1), totals, to);
   }
 };
 
