@@ -89,6 +89,22 @@ TEST_CASE("norm: the sums of 2^20 extreme bytes do not overflow") {
   });
 }
 
+TEST_CASE("norm: equal floats give the bias, however large they are") {
+  Random random("equal floats");
+  for (const int64_t length : {3, 49, 1001}) {
+    const Dense<float> ones({length}, random, 1, 1);
+    Dense<float> input({8, length});
+    input.generate([&](size_t i) { return std::pow(97.3, i / ones.size()); });
+    const Dense<float> output(input.shape());
+    for_each_target([&](Target target) {
+      require_ok(layer_norm<f32>(
+          input.in(), output.out(),
+          {.weight = ones.in(), .bias = ones.in(), .epsilon = 0, .target = target}));
+      CHECK(std::ranges::all_of(output.values(), [](float y) { return std::abs(y - 1) <= 6e-6F; }));
+    });
+  }
+}
+
 TEST_CASE("norm: weights in the caller's memory, packed or not") {
   Random random("norm memory");
   const Dense<int8_t> input({3, 75}, random);

@@ -111,6 +111,7 @@ TEST_CASE("softmax: workers share rows and strips") {
   Problem causal(variant, {5, 103, 257}, -1, random);
   causal.params.causal = true;
   causal.check(random, {}, true);
+  Problem(variant, {3, 43700}, 0, random).check(random, {}, true);
 }
 
 TEST_CASE("softmax: it runs in place") {

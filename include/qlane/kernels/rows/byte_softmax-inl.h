@@ -16,8 +16,11 @@ struct ByteSoftmax {
   // are, and interleaving those leaves the floats in the order that packing them undoes.
   static constexpr bool kLooksUpLanes = hn::MaxLanes(DF()) == 16;
 
+  static constexpr bool kKeeps = true;
+
   struct Statistics {
     uint8_t top;  // no value is higher
+    float sum;
     float factor;
   };
 
@@ -158,6 +161,7 @@ struct ByteSoftmax {
   };
 
   HWY_INLINE ByteSoftmax(const Args& given, size_t /*length*/) : args(given) {
+    HWY_UNROLL(8)
     for (size_t i = 0; i < 8; ++i)
       planes[i / 4][i % 4] = hn::LoadDup128(DOf<Byte>(), args.tables.planes[i / 4][i % 4]);
   }
@@ -176,7 +180,11 @@ struct ByteSoftmax {
   HWY_INLINE void Measure(const Row& row, Statistics& statistics) const {
     double sum = 0;
     row.template Sum<float>(ExpPass{Exps{*this, statistics.top}, row.kept, row.kept_length}, sum);
-    statistics.factor = row.length == 0 ? 0 : args.output.factor / static_cast<float>(sum);
+    statistics.sum = static_cast<float>(sum);
+  }
+
+  HWY_INLINE void Conclude(size_t length, Statistics& statistics) const {
+    statistics.factor = length == 0 ? 0 : args.output.factor / statistics.sum;
   }
 
   HWY_INLINE void Write(const Row& row, const Statistics& statistics) const {

@@ -1,8 +1,10 @@
-// The one loop of the kernels that reduce a row and then rewrite it. An Op has three stages:
+// The one loop of the kernels that reduce a row and then rewrite it. An Op has four stages:
 //   op.Locate(row, statistics)    finds a center: the maximum or the mean
-//   op.Measure(row, statistics)   sums around that center, and finds the factor
+//   op.Measure(row, statistics)   sums around that center
+//   op.Conclude(length, statistics)  turns the sums into a factor
 //   op.Write(row, statistics)
-// Each stage sweeps passes over the row, a group of four vectors at a time.
+// They sweep passes over the row, a group of four vectors at a time. Op::kKeeps says whether it
+// keeps floats between passes.
 
 // Sums stay in their lanes for this many groups and then join a double. So their error does not
 // grow with the row, and those of bytes cannot overflow.
@@ -198,10 +200,12 @@ void ReduceRows(const typename Op::Args& args, const RowBlock& given) {
   constexpr size_t kMostRows = 8;
   const RowBlock block = given;
   const Op op(args, block.length);
-  const size_t room = min_of(round_up(block.length, GroupSize()), kKeptFloats);
+  const size_t room = Op::kKeeps ? min_of(round_up(block.length, GroupSize()), kKeptFloats) : 0;
+  // Rows in flight must stay in the first-level cache.
+  const size_t row_bytes = Op::kKeeps ? room * sizeof(float) : block.length * sizeof(In);
   size_t together = kMostRows;
-  while (together * room > kKeptFloats) together /= 2;
-  HWY_ALIGN float kept[kKeptFloats];
+  while (together > 1 && together * row_bytes > kKeptFloats * sizeof(float)) together /= 2;
+  HWY_ALIGN float kept[Op::kKeeps ? kKeptFloats : 1];
   typename Op::Statistics statistics[kMostRows];
   using Row = BlockRow<In, Out>;
   for (size_t first = 0, count = 0; first < block.rows; first += count) {
@@ -212,6 +216,7 @@ void ReduceRows(const typename Op::Args& args, const RowBlock& given) {
       op.Locate(Row(block, first + i, length, kept + i * room, room), statistics[i]);
     for (size_t i = 0; i < count; ++i)
       op.Measure(Row(block, first + i, length, kept + i * room, room), statistics[i]);
+    for (size_t i = 0; i < count; ++i) op.Conclude(length, statistics[i]);
     for (size_t i = 0; i < count; ++i)
       op.Write(Row(block, first + i, length, kept + i * room, room), statistics[i]);
     if (hidden == 0) continue;

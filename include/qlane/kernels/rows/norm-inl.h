@@ -35,11 +35,18 @@ class RowNorm {
  public:
   using Args = NormArgs;
 
+  static constexpr bool kKeeps = false;
+
   // A value is normalized to (value - center) * factor + offset.
-  struct Statistics {
+  struct Mapping {
     float center;
     float factor;
     float offset;
+  };
+
+  struct Statistics : Mapping {
+    double sum;
+    double squares;
   };
 
   HWY_INLINE RowNorm(const Args& args, size_t length)
@@ -62,20 +69,35 @@ class RowNorm {
     double sum = 0;
     double squares = 0;
     if constexpr (sizeof(In) == 1) {
-      using Moments = ByteMoments<Dot, In>;
-      row.template Sum<int32_t>(Moments{}, sum, squares);
-      if (Moments::kSkewed) squares += 128 * sum;
-      if (args_.subtracts_mean) statistics.center = CenterNear(sum * reciprocal_ - Moments::kShift);
-      // Doubles hold all of these integers.
-      const double center = double{statistics.center} + Moments::kShift;
-      const double centered_sum = sum - static_cast<double>(row.length) * center;
-      squares -= center * (sum + centered_sum);
-      sum = centered_sum;
+      row.template Sum<int32_t>(ByteMoments<Dot, In>{}, sum, squares);
     } else {
       row.template Sum<float>(SumPass<Deviations>{{statistics.center}}, sum, squares);
     }
-    const double mean = args_.subtracts_mean ? sum * reciprocal_ : 0;
+    statistics.sum = sum;
+    statistics.squares = squares;
+  }
+
+  HWY_INLINE void Conclude(size_t length, Statistics& statistics) const {
+    double sum = statistics.sum;
+    double squares = statistics.squares;
+    if constexpr (sizeof(In) == 1) {
+      using Moments = ByteMoments<Dot, In>;
+      if (Moments::kSkewed) squares += 128 * sum;
+      if (args_.subtracts_mean) statistics.center = CenterNear(sum * reciprocal_ - Moments::kShift);
+      // Moves the sums to the center. Doubles hold all of these integers.
+      const double center = double{statistics.center} + Moments::kShift;
+      const double centered_sum = sum - static_cast<double>(length) * center;
+      squares -= center * (sum + centered_sum);
+      sum = centered_sum;
+    }
+    double mean = args_.subtracts_mean ? sum * reciprocal_ : 0;
     const double variance = max_of(squares * reciprocal_ - mean * mean, 0.0);
+    if constexpr (kFloats) {
+      // The first estimate may be many deviations off, as in a row of equal values.
+      const float rough =
+          std::exchange(statistics.center, opaque(CenterNear(statistics.center + mean)));
+      mean -= double{statistics.center} - rough;
+    }
     const double scale = args_.input.scale;
     const double spread = variance * scale * scale + args_.epsilon;
     // For equal integers, scale / sqrt(epsilon) is of no use and might overflow.
@@ -85,16 +107,16 @@ class RowNorm {
     statistics.offset = static_cast<float>(-mean * factor);
   }
 
-  HWY_INLINE void Write(const Row& row, const Statistics& statistics) const {
+  HWY_INLINE void Write(const Row& row, const Mapping& mapping) const {
     if constexpr (sizeof(In) == 1 && sizeof(Out) == 1 && kTunedTarget) {
       // A center within a few deviations of 0 can join the offset, at no cost in precision.
       constexpr float kMostOffset = 16;
-      const float offset = statistics.offset - statistics.center * statistics.factor;
+      const float offset = mapping.offset - mapping.center * mapping.factor;
       if (args_.fits_int32 && std::abs(offset) <= kMostOffset)
-        return WriteAs<Form::kLean>(row, {0, statistics.factor, offset});
+        return WriteAs<Form::kLean>(row, {0, mapping.factor, offset});
     }
-    if (args_.bias == nullptr) return WriteAs<Form::kUnbiased>(row, statistics);
-    WriteAs<Form::kBiased>(row, statistics);
+    if (args_.bias == nullptr) return WriteAs<Form::kUnbiased>(row, mapping);
+    WriteAs<Form::kBiased>(row, mapping);
   }
 
  private:
@@ -112,7 +134,7 @@ class RowNorm {
 
   template <Form kForm>
   struct Normalized {
-    Statistics statistics;
+    Mapping mapping;
     float output_factor;
     const float* weights[2];  // of the row, and of its tail
     const float* biases[2];
@@ -121,9 +143,8 @@ class RowNorm {
     HWY_INLINE VF32 Part(const Group& group, size_t part) const {
       const DOf<Lazy<float, In>> df;
       const size_t at = Group::kIsTail ? part * hn::Lanes(df) : group.Column(part);
-      const VF32 unit =
-          hn::MulAdd(group.Centered(part, kForm == Form::kLean ? 0 : statistics.center),
-                     hn::Set(df, statistics.factor), hn::Set(df, statistics.offset));
+      const VF32 unit = hn::MulAdd(group.Centered(part, kForm == Form::kLean ? 0 : mapping.center),
+                                   hn::Set(df, mapping.factor), hn::Set(df, mapping.offset));
       const VF32 weight = hn::LoadU(df, weights[Group::kIsTail] + at);
       const VF32 result = kForm != Form::kUnbiased
                               ? hn::MulAdd(unit, weight, hn::LoadU(df, biases[Group::kIsTail] + at))
@@ -134,9 +155,9 @@ class RowNorm {
   };
 
   template <Form kForm>
-  HWY_INLINE void WriteAs(const Row& row, const Statistics& statistics) const {
+  HWY_INLINE void WriteAs(const Row& row, const Mapping& mapping) const {
     row.Sweep(StorePass<Out, Normalized<kForm>, kForm == Form::kLean>{
-        {statistics,
+        {mapping,
          args_.output.factor,
          {args_.weight, last_weights_.data()},
          {args_.bias, last_biases_.data()}},

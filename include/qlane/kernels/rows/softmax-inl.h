@@ -96,8 +96,11 @@ struct RowSoftmax {
   using Args = SoftmaxArgs;
   using Row = BlockRow<In, Out>;
 
+  static constexpr bool kKeeps = true;
+
   struct Statistics {
     float max;
+    float sum;
     float factor;
   };
 
@@ -129,7 +132,11 @@ struct RowSoftmax {
     double sum = 0;
     const auto exps = ExponentialsOf<kMayMask>(row, args.input, statistics.max);
     row.template Sum<float>(SumPass<decltype(exps)>{exps}, sum);
-    statistics.factor = args.output.factor / max_of(static_cast<float>(sum), kLeastExpSum);
+    statistics.sum = static_cast<float>(sum);
+  }
+
+  HWY_INLINE void Conclude(size_t /*length*/, Statistics& statistics) const {
+    statistics.factor = args.output.factor / max_of(statistics.sum, kLeastExpSum);
   }
 
   HWY_INLINE void Write(const Row& row, const Statistics& statistics) const {
@@ -139,7 +146,7 @@ struct RowSoftmax {
   const Args& args;
 };
 
-// The same three stages, with a lane for each column.
+// The same stages, with a lane for each column.
 template <class In, class Out>
 struct ColumnSoftmax {
   struct RaiseMax {

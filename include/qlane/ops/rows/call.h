@@ -36,13 +36,19 @@ struct RowTensors {
   OutputRows output;
 
   template <class In, class Out>
-  Status check(const View<const In>& from, const View<Out>& to) noexcept {
+  [[gnu::always_inline]] Status check(const View<const In>& from, const View<Out>& to) noexcept {
     const size_t count = plain_elements(to);
     if (count == 0 || !suits_dense_call(from, to, count)) [[unlikely]] {
-      QLANE_RETURN_IF_ERROR(check_in_full(from, to));
+      return check_in_full(from, to);
     }
-    QLANE_RETURN_IF_ERROR(view_rows("input", from, input));
-    return view_rows("output", to, output);
+    const Shape& shape = to.shape();
+    const size_t rows = leading_elements(shape);
+    const auto length = static_cast<size_t>(extent_from_back(shape, 0));
+    input = {reinterpret_cast<const std::byte*>(from.data()), rows, length, length * sizeof(In),
+             length * sizeof(In)};
+    output = {reinterpret_cast<std::byte*>(to.data()), rows, length, length * sizeof(Out),
+              length * sizeof(Out)};
+    return {};
   }
 
   bool dense() const noexcept { return input.dense() && output.dense(); }
@@ -92,11 +98,12 @@ struct RowTensors {
 
  private:
   template <class In, class Out>
-  [[gnu::noinline]] static Status check_in_full(const View<const In>& from,
-                                                const View<Out>& to) noexcept {
+  [[gnu::noinline]] Status check_in_full(const View<const In>& from, const View<Out>& to) noexcept {
     ElementTensors tensors;
     QLANE_RETURN_IF_ERROR(tensors.add_input(Named<In>{"input", from}));
-    return tensors.add_output(to);
+    QLANE_RETURN_IF_ERROR(tensors.add_output(to));
+    QLANE_RETURN_IF_ERROR(view_rows("input", from, input));
+    return view_rows("output", to, output);
   }
 };
 
