@@ -58,7 +58,10 @@ struct GranularQuantizer {
     } else {
       const hn::Repartition<double, D> d64;
       const hn::Half<D> half;
-      const auto whole = hn::Round(v);
+      // Larger floats are whole already. -ffast-math would fold SSE2's Round away.
+      const auto fractional = hn::Lt(hn::Abs(v), hn::Set(DF(), 0x1p23F));
+      const auto whole = hn::IfThenElse(
+          fractional, hn::ConvertTo(DF(), RoundBelowLimit(hn::IfThenElseZero(fractional, v))), v);
       const auto low =
           hn::Add(hn::PromoteLowerTo(d64, whole), hn::PromoteLowerTo(d64, zero_points));
       const auto high =
