@@ -1,6 +1,6 @@
 // The one loop of the kernels that reduce a row and then rewrite it. An Op has four stages:
-//   op.Locate(row, statistics)    finds a center: the maximum or the mean
-//   op.Measure(row, statistics)   sums around that center
+//   op.Locate(row, statistics)       finds a center: the maximum or the mean
+//   op.Measure(row, statistics)      sums around that center
 //   op.Conclude(length, statistics)  turns the sums into a factor
 //   op.Write(row, statistics)
 // They sweep passes over the row, a group of four vectors at a time. Op::kKeeps says whether it
