@@ -59,13 +59,16 @@ class PoolOperator {
   Target target_;
 };
 
+constexpr Status check_averaged_cells(const char* name, int64_t rows, int64_t columns) noexcept {
+  if (rows * columns <= int64_t{kMaxAveragedCells}) return {};
+  return {Code::kTooLarge, name, "too many cells to average"};
+}
+
 constexpr Status check_average(const PoolGeometry& geometry, const AvgPoolParams& params) noexcept {
   if (geometry.rows.dilation != 1 || geometry.columns.dilation != 1) {
     return {Code::kInvalidValue, "window.dilation", "only for max pooling"};
   }
-  if (geometry.rows.taps * geometry.columns.taps > int64_t{kMaxAveragedCells}) {
-    return {Code::kTooLarge, "kernel", "too many cells to average"};
-  }
+  QLANE_RETURN_IF_ERROR(check_averaged_cells("kernel", geometry.rows.taps, geometry.columns.taps));
   QLANE_RETURN_IF_ERROR(
       check_within("divisor_override", params.divisor_override, kRangeOf<int32_t>));
   const double most = double{std::numeric_limits<float>::max()} * double{params.output.scale};
@@ -89,7 +92,7 @@ class MaxPool : public detail::PoolOperator<F> {
   // Allocates nothing.
   static Result<MaxPool> create(const Params& params) noexcept {
     const Result<detail::PoolGeometry> geometry = detail::pool_geometry(params);
-    QLANE_RETURN_IF_ERROR(geometry.status());
+    if (!geometry) return geometry.status();
     Target target = params.target;
     QLANE_RETURN_IF_ERROR(detail::resolve_target(target));
     return MaxPool(*geometry, target);
@@ -115,7 +118,7 @@ class AvgPool : public detail::PoolOperator<F> {
   // For the compatible entry points.
   static Result<AvgPool> create(const Params& params, detail::Dividend dividend) noexcept {
     const Result<detail::PoolGeometry> geometry = detail::pool_geometry(params);
-    QLANE_RETURN_IF_ERROR(geometry.status());
+    if (!geometry) return geometry.status();
     QLANE_RETURN_IF_ERROR(
         detail::check_operand_quantization<F>("input.scale", "input.zero_point", params.input));
     QLANE_RETURN_IF_ERROR(detail::check_output_quantization<F>(params.output));

@@ -83,6 +83,7 @@ Result<AvgPool<FormatOf<T>>> cadence_pool(const cadence::AvgPool2dAttributes& at
                                           Target target) noexcept {
   AvgPoolParams params = {.target = target};
   QLANE_RETURN_IF_ERROR(read_cadence_pool(attributes, {}, params));
+  QLANE_RETURN_IF_ERROR(check_averaged_cells("kernel_size", params.kernel[0], params.kernel[1]));
   if (attributes.divisor_override == 0) {
     return Status{Code::kInvalidValue, "divisor_override", "must not be 0"};
   }
@@ -94,9 +95,7 @@ Result<AvgPool<FormatOf<T>>> cadence_pool(const cadence::AvgPool2dAttributes& at
     params.count_include_pad = attributes.count_include_pad;
     params.input.zero_point = params.output.zero_point = attributes.in_zero_point;
   }
-  auto op = AvgPool<FormatOf<T>>::create(params, Dividend::kStoredValues);
-  if (!op) op = respelled(op.status(), {{"kernel", "kernel_size"}});
-  return op;
+  return AvgPool<FormatOf<T>>::create(params, Dividend::kStoredValues);
 }
 
 template <class T, class Attributes>

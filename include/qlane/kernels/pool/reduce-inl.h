@@ -6,7 +6,9 @@ struct Largest {
 
   static HWY_INLINE VOf<T> Identity() {
     if constexpr (std::is_floating_point_v<T>) {
-      return Fence(AsFloats(hn::Set(DOf<Lazy<int32_t, T>>(), INT32_MIN | kExponentBits)));
+      const auto minus_infinity =
+          hn::Set(DOf<Lazy<uint32_t, T>>(), ~kMagnitudeBits | kExponentBits);
+      return Fence(hn::BitCast(DOf<T>(), minus_infinity));
     } else {
       return hn::Set(DOf<T>(), hwy::LimitsMin<T>());
     }

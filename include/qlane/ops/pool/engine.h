@@ -42,27 +42,26 @@ struct PoolEngine {
   Status run(const View<const T>& input, const View<T>& output, std::span<std::byte> workspace,
              E& executor) const noexcept {
     const Result<Shape> shape = output_shape(input.shape());
-    QLANE_RETURN_IF_ERROR(shape.status());
-    if (plain_elements(input) == 0 || !is_dense_of_shape(output, *shape)) {
+    if (!shape) return shape.status();
+    size_t inputs = plain_elements(input);
+    if (inputs == 0 || !is_dense_of_shape(output, *shape)) {
       Strided tensor;
       QLANE_RETURN_IF_ERROR(checked_dense("input", input, tensor));
       QLANE_RETURN_IF_ERROR(check_same_shape("output", output.shape(), *shape));
       tensor = {};
       QLANE_RETURN_IF_ERROR(checked_dense("output", output, tensor));
       if (tensor.memory.empty()) return {};
+      inputs = input.shape().elements();
     }
-    return run_bytes(plan_for(input.shape(), *shape),
-                     std::as_bytes(std::span(input.data(), input.shape().elements())),
+    const PoolPlan plan = plan_for(input.shape(), *shape);
+    return run_bytes(plan, std::as_bytes(std::span(input.data(), inputs)),
                      std::as_writable_bytes(std::span(output.data(), shape->elements())), workspace,
                      executor);
   }
 
  private:
   PoolPlan plan_for(const Shape& input, const Shape& output) const noexcept {
-    const PoolImages images(geometry, input, output);
-    return {
-        images, geometry.layout, element_bytes,
-        sums == nullptr ? *maxima : sums->for_window(static_cast<int64_t>(images.window_inputs()))};
+    return {geometry, input, output, element_bytes, maxima, sums};
   }
 
   static size_t workspace_of(const PoolPlan& plan, size_t workers) noexcept {
@@ -94,11 +93,14 @@ struct PoolEngine {
     return {};
   }
 
-  void run_parts(const PoolPlan& plan, Interval parts, std::span<const std::byte> input,
-                 std::byte* output, std::byte* scratch) const noexcept {
+  // Flattened, since passing blocks through memory is a good part of a small call.
+  [[gnu::flatten]] void run_parts(const PoolPlan& plan, Interval parts,
+                                  std::span<const std::byte> input, std::byte* output,
+                                  std::byte* scratch) const noexcept {
     const size_t each = parts_of_image(plan);
     const size_t pixel_bytes = plan.channels * element_bytes;
-    for (size_t image = parts.begin / each; image * each < parts.end; ++image) {
+    for (size_t image = parts.begin == 0 ? 0 : parts.begin / each; image * each < parts.end;
+         ++image) {
       const std::byte* from = input.data() + image * plan.input_pixels() * pixel_bytes;
       std::byte* to = output + image * plan.output_pixels() * pixel_bytes;
       if (plan.planes != 0) {

@@ -98,12 +98,15 @@ struct PoolPlan : PoolImages {
   size_t transposed_output = 0;
   size_t scratch_bytes = 0;
 
-  // For an output that is not empty.
-  PoolPlan(const PoolImages& images, Layout layout, size_t element,
-           const PoolKernel& chosen) noexcept
-      : PoolImages(images), element_bytes(element), kernel(&chosen) {
+  // For an output that is not empty. One of `maxima` and `sums` is null.
+  PoolPlan(const PoolGeometry& geometry, const Shape& input, const Shape& output, size_t element,
+           const PoolKernel* maxima, const AvgPoolKernel* sums) noexcept
+      : PoolImages(geometry, input, output),
+        element_bytes(element),
+        kernel(sums == nullptr ? maxima
+                               : &sums->for_window(static_cast<int64_t>(window_inputs()))) {
     folds = rows.whole() && columns.whole() && input_pixels() >= 8 * kFoldedPixels;
-    if (layout == Layout::kChannelsFirst) arrange_planes();
+    if (geometry.layout == Layout::kChannelsFirst) arrange_planes();
     folds = folds && channels * element_bytes < kVectorBytes;
     if (folds) make_images_rows();
     const size_t line_taps = folds ? div_up(columns.inputs, kFoldedPixels) : rows.most_taps();
@@ -150,6 +153,7 @@ struct PoolPlan : PoolImages {
   // Compares the vectors that are loaded for a row of outputs. A store counts as two.
   bool separating_pays() const noexcept {
     const size_t bytes = channels * element_bytes;
+    // Narrow lines halve the cost of the first pass.
     if (line_kernel->total_bytes < kernel->total_bytes && rows.most_taps() >= 8) return true;
     if (output_pixels() == 1 && bytes >= kVectorBytes) return false;
     const size_t line = div_up(columns.inputs * bytes, kVectorBytes);

@@ -75,7 +75,10 @@ struct PoolTraversal {
  private:
   // Whole rows, with the taps that run down them.
   struct Source {
-    WindowBlock block;
+    const std::byte* from;
+    const std::byte* limit;
+    PoolSteps rows;
+    PoolSteps taps;
     size_t pixel_bytes;
     ReduceKernel reduce;
   };
@@ -86,35 +89,42 @@ struct PoolTraversal {
 
   Source input_rows(const PoolSegment& band) const noexcept {
     const size_t row_bytes = plan.columns.inputs * pixel_bytes();
-    return {{.from = input + band.first_input * row_bytes,
-             .limit = input_limit,
-             .rows = {band.outputs, plan.rows.stride() * row_bytes},
-             .length = plan.columns.inputs * channels,
-             .row_taps = {band.taps, plan.rows.dilation() * row_bytes}},
+    return {input + band.first_input * row_bytes,
+            input_limit,
+            {band.outputs, plan.rows.stride() * row_bytes},
+            {band.taps, plan.rows.dilation() * row_bytes},
             pixel_bytes(),
             plan.kernel->reduce_inputs};
   }
 
   Source lines(PoolSteps rows) const noexcept {
     const std::byte* from = scratch + plan.lines;
-    return {{.from = from, .limit = from + rows.count * rows.step + kPoolSlackBytes, .rows = rows},
+    return {from,
+            from + rows.count * rows.step + kPoolSlackBytes,
+            rows,
+            {},
             line_pixel_bytes(),
             plan.line_kernel->to_totals};
   }
 
   Source reduce_to_lines(const Source& source) const noexcept {
     const size_t line_bytes = plan.columns.inputs * line_pixel_bytes();
-    WindowBlock block = source.block;
-    lengthen_inner_taps(block);
+    const WindowBlock block = {.from = source.from,
+                               .limit = source.limit,
+                               .rows = source.rows,
+                               .length = plan.columns.inputs * channels,
+                               .column_taps = source.taps};
     plan.line_kernel->from_inputs(block, scratch + plan.lines, line_bytes);
-    return lines({source.block.rows.count, line_bytes});
+    return lines({source.rows.count, line_bytes});
   }
 
   // Gives the totals, or null if they went straight to the output.
   const std::byte* reduce_columns(const Source& source, const PoolSegment& part,
                                   std::byte* to) const noexcept {
-    WindowBlock block = source.block;
-    block.from += part.first_input * source.pixel_bytes;
+    WindowBlock block = {.from = source.from + part.first_input * source.pixel_bytes,
+                         .limit = source.limit,
+                         .rows = source.rows,
+                         .row_taps = source.taps};
     block.column_taps = {part.taps, plan.columns.dilation() * source.pixel_bytes};
     // With an even number of adjacent taps, each half of a pair can take every other one.
     const bool joins = plan.halves && part.taps % 2 == 0 && plan.columns.dilation() == 1;
@@ -164,25 +174,30 @@ struct PoolTraversal {
     constexpr size_t kWidth = PoolPlan::kFoldedPixels;
     const size_t extra = plan.columns.inputs % kWidth;
     const auto fold = [&](size_t first, size_t count, size_t taps) {
-      WindowBlock block = source.block;
-      block.from += first * pixel_bytes();
-      block.length = count * channels;
-      block.column_taps = {taps, kWidth * pixel_bytes()};
+      const WindowBlock block = {.from = source.from + first * pixel_bytes(),
+                                 .limit = source.limit,
+                                 .rows = source.rows,
+                                 .length = count * channels,
+                                 .column_taps = {taps, kWidth * pixel_bytes()}};
       plan.line_kernel->from_inputs(block, scratch + plan.lines + first * line_pixel_bytes(),
                                     kWidth * line_pixel_bytes());
     };
     if (extra != 0) fold(0, extra, plan.columns.inputs / kWidth + 1);
     fold(extra, kWidth - extra, plan.columns.inputs / kWidth);
-    return lines({source.block.rows.count, kWidth * line_pixel_bytes()});
+    return lines({source.rows.count, kWidth * line_pixel_bytes()});
   }
 
   void run_folded(const PoolSegment& band, std::byte* to) const noexcept {
-    Source source = fold_to_lines(input_rows(band));
+    const Source source = fold_to_lines(input_rows(band));
     const size_t width = plan.totals_per_output();
-    source.block.length = width * channels;
-    source.block.column_taps = {PoolPlan::kFoldedPixels / width, width * source.pixel_bytes};
+    const WindowBlock block = {
+        .from = source.from,
+        .limit = source.limit,
+        .rows = source.rows,
+        .length = width * channels,
+        .column_taps = {PoolPlan::kFoldedPixels / width, width * source.pixel_bytes}};
     std::byte* totals = plan.writes_totals_to_output() ? to : scratch + plan.totals;
-    source.reduce(source.block, totals, width * total_pixel_bytes());
+    source.reduce(block, totals, width * total_pixel_bytes());
     for (size_t pairs = width / 2; pairs != 0; pairs /= 2) {
       plan.kernel->halve(totals, band.outputs * pairs, true);
     }
