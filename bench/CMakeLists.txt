@@ -2,7 +2,7 @@ file(GLOB sources CONFIGURE_DEPENDS harness/*.cc ops/*.cc peak/*.cc)
 add_executable(qlane-bench main.cc peers/peer.cc ${sources})
 target_include_directories(qlane-bench PRIVATE .)
 target_link_libraries(qlane-bench PRIVATE
-  qlane::precompiled qlane_json qlane_warnings benchmark::benchmark)
+  qlane::precompiled qlane::svd qlane_json qlane_warnings benchmark::benchmark)
 
 find_package(OpenMP QUIET COMPONENTS CXX)
 if(OpenMP_FOUND)

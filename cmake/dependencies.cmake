@@ -57,7 +57,7 @@ if(QLANE_BUILD_SVD OR QLANE_BUILD_TESTS OR QLANE_BUILD_BENCH)
     INCLUDE .)
 
   # The only file that compiles Eigen.
-  add_library(qlane_svd STATIC EXCLUDE_FROM_ALL src/svd.cc)
+  add_library(qlane_svd STATIC EXCLUDE_FROM_ALL cmake/svd.cc)
   add_library(qlane::svd ALIAS qlane_svd)
   target_compile_definitions(qlane_svd PUBLIC QLANE_PRECOMPILED_SVD PRIVATE EIGEN_NO_DEBUG)
   target_link_libraries(qlane_svd PUBLIC qlane PRIVATE qlane_eigen qlane_warnings)

@@ -47,6 +47,14 @@ bool non_finite_values_are_handled(Target target) {
          !quantize_f32_asym8u::create({.output = {.scale = input[3]}});
 }
 
+bool wide_outputs_are_rounded(Target target) {
+  const std::array<float, 4> input = {0.5F, 1.5F, -2.5F, 2.75F};
+  std::array<int32_t, 4> output = {};
+  return quantize<asym32s>({input.data(), {4}}, {output.data(), {4}},
+                           {.output = {.zero_point = 1}, .target = target}) &&
+         output == std::array<int32_t, 4>{1, 3, -1, 4};
+}
+
 }  // namespace
 
 int main() {
@@ -58,6 +66,7 @@ int main() {
       ++failures;
     };
     check(bias_is_not_fused(target), "wrong float output");
+    check(wide_outputs_are_rounded(target), "wrong rounding of a 32-bit output");
     check(non_finite_values_are_handled(target), "wrong result for a non-finite value");
   }
   return failures == 0 ? 0 : 1;

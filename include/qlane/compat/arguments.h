@@ -50,9 +50,9 @@ class CallTensors {
  public:
   template <class T>
   Status add(const char* name, const View<const T>& input) noexcept {
-    Strided tensor;
-    QLANE_RETURN_IF_ERROR(checked_dense(name, input, tensor));
-    add(tensor.memory);
+    Bytes memory;
+    QLANE_RETURN_IF_ERROR(dense_bytes(name, input, memory));
+    add(memory);
     return {};
   }
 
@@ -84,11 +84,10 @@ class CallTensors {
   template <class T>
   Status check_output(const char* name, const View<T>& output, const Shape& shape,
                       std::span<std::byte> workspace, size_t needed) const noexcept {
-    Strided tensor;
-    QLANE_RETURN_IF_ERROR(check_same_shape(name, output.shape(), shape));
-    QLANE_RETURN_IF_ERROR(checked_dense(name, output, tensor));
+    Bytes memory;
+    QLANE_RETURN_IF_ERROR(dense_bytes(name, output, shape, memory));
     QLANE_RETURN_IF_ERROR(check_workspace(workspace, needed));
-    return check_written(name, tensor.memory, workspace.first(needed), nullptr);
+    return check_written(name, memory, workspace.first(needed), nullptr);
   }
 
   // With several outputs: this, and then add_output for each.
@@ -104,11 +103,10 @@ class CallTensors {
   template <class T>
   Status add_output(const char* name, const View<T>& output, const Shape& shape,
                     std::span<std::byte> workspace, const void* replaces = nullptr) noexcept {
-    Strided tensor;
-    QLANE_RETURN_IF_ERROR(check_same_shape(name, output.shape(), shape));
-    QLANE_RETURN_IF_ERROR(checked_dense(name, output, tensor));
-    QLANE_RETURN_IF_ERROR(check_written(name, tensor.memory, workspace, replaces));
-    add(tensor.memory);
+    Bytes memory;
+    QLANE_RETURN_IF_ERROR(dense_bytes(name, output, shape, memory));
+    QLANE_RETURN_IF_ERROR(check_written(name, memory, workspace, replaces));
+    add(memory);
     return {};
   }
 

@@ -4,10 +4,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <type_traits>
 
 #include "qlane/core/memory.h"
 #include "qlane/core/rows.h"
 #include "qlane/core/status.h"
+#include "qlane/core/sub_byte.h"
 #include "qlane/core/view.h"
 
 namespace qlane::detail {
@@ -82,6 +84,14 @@ template <class T>
 Status checked_strided(const char* name, const View<T>& view, Strided& tensor) noexcept {
   tensor.data = reinterpret_cast<const std::byte*>(view.data());
   tensor.element_bytes = sizeof(T);
+  if constexpr (IsSubByte<T>) {
+    // Its strides then count values.
+    if (view.strides().rank() != 0)
+      return {Code::kWrongStride, name, "packed values take no strides"};
+    QLANE_RETURN_IF_ERROR(describe(name, view.shape(), {}, tensor));
+    tensor.memory = tensor.memory.first(storage_size<std::remove_const_t<T>>(tensor.memory.size()));
+    return {};
+  }
   return describe(name, view.shape(), view.strides(), tensor);
 }
 
@@ -89,6 +99,28 @@ template <class T>
 Status checked_dense(const char* name, const View<T>& view, Strided& tensor) noexcept {
   QLANE_RETURN_IF_ERROR(checked_strided(name, view, tensor));
   return tensor.dense() ? Status{} : Status{Code::kWrongStride, name, "must be dense"};
+}
+
+using Bytes = std::span<const std::byte>;
+
+// Checks that `view` is dense, and gives its memory.
+template <class T>
+Status dense_bytes(const char* name, const View<T>& view, Bytes& bytes) noexcept {
+  if (const size_t count = plain_elements(view); count != 0) [[likely]] {
+    bytes = std::as_bytes(std::span(view.data(), storage_size<std::remove_const_t<T>>(count)));
+    return {};
+  }
+  Strided tensor;
+  QLANE_RETURN_IF_ERROR(checked_dense(name, view, tensor));
+  bytes = tensor.memory;
+  return {};
+}
+
+template <class T>
+Status dense_bytes(const char* name, const View<T>& view, const Shape& shape,
+                   Bytes& bytes) noexcept {
+  QLANE_RETURN_IF_ERROR(check_same_shape(name, view.shape(), shape));
+  return dense_bytes(name, view, bytes);
 }
 
 }  // namespace qlane::detail

@@ -19,6 +19,8 @@
 #include "qlane/kernels/gemm/plain-inl.h"
 
 #include "qlane/kernels/layout/transpose-inl.h"
+#include "qlane/kernels/layout/embedding-inl.h"
+#include "qlane/kernels/layout/scatter-inl.h"
 #include "qlane/kernels/winograd/kernel-inl.h"
 
 #include "qlane/kernels/depthwise/weights-inl.h"
@@ -38,7 +40,15 @@
 
 #include "qlane/kernels/dynamic/kernel-inl.h"
 #include "qlane/kernels/recurrent/cells-inl.h"
+
+#include "qlane/kernels/granular/recode-inl.h"
 #include "qlane/kernels/granular/kernel-inl.h"
+
+#include "qlane/kernels/rows/loop-inl.h"
+#include "qlane/kernels/rows/softmax-inl.h"
+#include "qlane/kernels/rows/byte_softmax-inl.h"
+#include "qlane/kernels/rows/norm-inl.h"
+#include "qlane/kernels/rows/rope-inl.h"
 #include "qlane/kernels/rows/kernel-inl.h"
 #include "qlane/kernels/pool/kernel-inl.h"
 // clang-format on

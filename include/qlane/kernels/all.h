@@ -18,6 +18,8 @@
 #include "qlane/kernels/gemm/kernel.h"
 #include "qlane/kernels/gemm/plain.h"
 #include "qlane/kernels/granular/kernel.h"
+#include "qlane/kernels/layout/embedding.h"
+#include "qlane/kernels/layout/scatter.h"
 #include "qlane/kernels/layout/transpose.h"
 #include "qlane/kernels/pool/kernel.h"
 #include "qlane/kernels/recurrent/cells.h"

@@ -65,7 +65,7 @@ class Rope : public detail::RowOperator<f32, f32> {
                             std::span<const std::byte>& memory) noexcept {
     if (table.absent()) return {Code::kMissing, name, "is required"};
     QLANE_RETURN_IF_ERROR(detail::check_same_shape(name, table.shape(), shape));
-    return detail::dense_memory(name, table, memory);
+    return detail::dense_bytes(name, table, memory);
   }
 
   static Status check(const Input& input, const RopeTables& tables, const Output& output,

@@ -1,5 +1,5 @@
 // The singular value decomposition. It alone needs Eigen, and its run() allocates. With
-// QLANE_PRECOMPILED_SVD defined, Eigen is compiled in src/svd.cc and not included here.
+// QLANE_PRECOMPILED_SVD defined, Eigen is compiled in cmake/svd.cc and not included here.
 #pragma once
 
 #include <atomic>

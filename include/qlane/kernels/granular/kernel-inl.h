@@ -1,8 +1,6 @@
 // Quantize and dequantize with many scales. Each direction is written once, for a group of four
 // vectors, and takes the scales and zero points of each vector from a source.
 
-#include "qlane/kernels/granular/recode-inl.h"
-
 template <class D>
 struct ScalePerValue {
   const float* scales;
@@ -58,10 +56,7 @@ struct GranularQuantizer {
     } else {
       const hn::Repartition<double, D> d64;
       const hn::Half<D> half;
-      // Larger floats are whole already. -ffast-math would fold SSE2's Round away.
-      const auto fractional = hn::Lt(hn::Abs(v), hn::Set(DF(), 0x1p23F));
-      const auto whole = hn::IfThenElse(
-          fractional, hn::ConvertTo(DF(), RoundBelowLimit(hn::IfThenElseZero(fractional, v))), v);
+      const auto whole = RoundToWhole(v);
       const auto low =
           hn::Add(hn::PromoteLowerTo(d64, whole), hn::PromoteLowerTo(d64, zero_points));
       const auto high =

@@ -177,6 +177,3 @@ template <class Dot, size_t kBytes>
 TransposeKernel MakeKernel(TransposeFor<kBytes> /*key*/) {
   return &Transpose<hwy::UnsignedFromSize<kBytes>>;
 }
-
-#include "qlane/kernels/layout/embedding-inl.h"
-#include "qlane/kernels/layout/scatter-inl.h"

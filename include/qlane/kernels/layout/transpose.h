@@ -3,9 +3,6 @@
 
 #include <cstddef>
 
-#include "qlane/kernels/layout/embedding.h"
-#include "qlane/kernels/layout/scatter.h"
-
 namespace qlane::detail {
 
 // target[column][row] = source[row][column]. Strides are in bytes.

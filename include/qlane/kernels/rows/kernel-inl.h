@@ -1,13 +1,5 @@
 // The kernels that work row by row.
 
-// clang-format off
-#include "qlane/kernels/rows/loop-inl.h"
-#include "qlane/kernels/rows/softmax-inl.h"
-#include "qlane/kernels/rows/byte_softmax-inl.h"
-#include "qlane/kernels/rows/norm-inl.h"
-#include "qlane/kernels/rows/rope-inl.h"
-// clang-format on
-
 template <class Dot, class In, class Out>
 SoftmaxKernels MakeKernel(SoftmaxFor<In, Out> /*key*/) {
   // Only floats are quick enough to notice the tests for a mask.

@@ -9,6 +9,15 @@ HWY_INLINE VI32 RoundBelowLimit(VF32 v) {
 #endif
 }
 
+// Any float but NaN. -ffast-math would fold SSE2's Round away.
+template <class V>
+HWY_INLINE V RoundToWhole(V v) {
+  const hn::DFromV<V> d;
+  const auto fractional = hn::Lt(hn::Abs(v), hn::Set(d, 0x1p23F));
+  return hn::IfThenElse(fractional,
+                        hn::ConvertTo(d, RoundBelowLimit(hn::IfThenElseZero(fractional, v))), v);
+}
+
 // Saturates two vectors into one of half-size lanes. x86 does so within 128-bit blocks, and
 // RestoreOrder repairs that once, after any number of rounds.
 template <class T, class V>
@@ -64,7 +73,7 @@ template <class D>
 HWY_INLINE VI32 QuantizeToInt32(D d, hn::Vec<hn::RebindToFloat<D>> v, const OutputRange& range) {
   const hn::Repartition<double, D> d64;
   const hn::Half<D> half;
-  const auto rounded = hn::Round(v);  // before the zero point, which would move the ties
+  const auto rounded = RoundToWhole(v);  // before the zero point, which would move the ties
   const auto zero_point = hn::Set(d64, range.zero_point);
   const auto min = hn::Set(d64, range.min);
   const auto max = hn::Set(d64, range.max);

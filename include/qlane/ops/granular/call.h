@@ -12,15 +12,6 @@
 
 namespace qlane::detail {
 
-// dense_bytes for a view whose values may be packed.
-template <class T>
-Status packed_dense_bytes(const char* name, const View<T>& view, Bytes& bytes) noexcept {
-  QLANE_RETURN_IF_ERROR(dense_bytes(name, view, bytes));
-  if constexpr (IsSubByte<T>)
-    bytes = bytes.first(storage_size<std::remove_const_t<T>>(bytes.size()));
-  return {};
-}
-
 // Blocks have so many scales that the search for a bad one must be vector code: compilers make that
 // of a loop with a fixed length and no exit.
 template <bool kDivisors>
@@ -90,21 +81,21 @@ Status run_granular(const GranularPlan& plan, const GranularParams& params,
   Bytes zero_point_bytes;
   Bytes to;
 
-  QLANE_RETURN_IF_ERROR(packed_dense_bytes("input", input, from));
+  QLANE_RETURN_IF_ERROR(dense_bytes("input", input, from));
   GranularTensors tensors;
   QLANE_RETURN_IF_ERROR(find_scale_layout(input.shape(), scales.shape(), params, tensors.layout));
-  QLANE_RETURN_IF_ERROR(packed_dense_bytes("scales", scales, scale_bytes));
+  QLANE_RETURN_IF_ERROR(dense_bytes("scales", scales, scale_bytes));
   tensors.scale_count = scale_bytes.size() / sizeof(Scale);
   QLANE_RETURN_IF_ERROR(check_scale_values(plan, scale_bytes.data(), tensors.scale_count));
   if (!zero_points.absent()) {
     if (!is_one_value(scales.shape()) || !is_one_value(zero_points.shape())) {
       QLANE_RETURN_IF_ERROR(check_same_shape("zero_points", zero_points.shape(), scales.shape()));
     }
-    QLANE_RETURN_IF_ERROR(packed_dense_bytes("zero_points", zero_points, zero_point_bytes));
+    QLANE_RETURN_IF_ERROR(dense_bytes("zero_points", zero_points, zero_point_bytes));
   }
 
   QLANE_RETURN_IF_ERROR(check_same_shape("output", output.shape(), input.shape()));
-  QLANE_RETURN_IF_ERROR(packed_dense_bytes("output", output, to));
+  QLANE_RETURN_IF_ERROR(dense_bytes("output", output, to));
   for (const auto read : {from, scale_bytes, zero_point_bytes}) {
     QLANE_RETURN_IF_ERROR(check_separate(read, to, {}));
   }

@@ -16,20 +16,6 @@
 
 namespace qlane::detail {
 
-// The bytes of a tensor that must be dense.
-template <class T>
-Status dense_memory(const char* name, const View<const T>& view,
-                    std::span<const std::byte>& memory) noexcept {
-  if (const size_t count = plain_elements(view); count != 0) [[likely]] {
-    memory = std::as_bytes(std::span(view.data(), count));
-    return {};
-  }
-  Strided tensor;
-  QLANE_RETURN_IF_ERROR(checked_dense(name, view, tensor));
-  memory = tensor.memory;
-  return {};
-}
-
 // An input and an output of one shape, which are the same tensor or do not overlap.
 struct RowTensors {
   InputRows input;

@@ -33,10 +33,10 @@ class NormWeights {
     if (params.weight.absent()) return {Code::kMissing, "weight", "is required"};
     shape_ = params.weight.shape();
     if (shape_.rank() == 0) return wrong_rank("weight", 1, 0);
-    QLANE_RETURN_IF_ERROR(dense_memory("weight", params.weight, memory_[0]));
+    QLANE_RETURN_IF_ERROR(dense_bytes("weight", params.weight, memory_[0]));
     if (!params.bias.absent()) {
       QLANE_RETURN_IF_ERROR(check_same_shape("bias", params.bias.shape(), shape_));
-      QLANE_RETURN_IF_ERROR(dense_memory("bias", params.bias, memory_[1]));
+      QLANE_RETURN_IF_ERROR(dense_bytes("bias", params.bias, memory_[1]));
     }
     args.weight = params.weight.data();
     args.bias = params.bias.data();
