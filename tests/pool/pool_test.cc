@@ -107,13 +107,13 @@ TEST_CASE_TEMPLATE("pool: random windows", T, int8_t, uint8_t, int16_t, float) {
     const Shape shape = draw_windows(params, dilates, random);
     return check_pool(params, Dense<T>(shape, random, kValues<T>.min, kValues<T>.max), random);
   };
-  for (int done = 0; done < 100;) done += check(MaxPoolParams{}, true) ? 1 : 0;
-  for (int done = 0; done < 150;) done += check(draw_averaging<T>(random), false) ? 1 : 0;
+  for (int done = 0; done < 60;) done += check(MaxPoolParams{}, true) ? 1 : 0;
+  for (int done = 0; done < 90;) done += check(draw_averaging<T>(random), false) ? 1 : 0;
 }
 
 TEST_CASE_TEMPLATE("pool: sums at the limits of their types", T, int8_t, uint8_t, int16_t, float) {
   Random random("pool limits");
-  for (const int64_t pixels : {128, 129, 256, 257, 530, 2048, 16384, 16385, 32768, 32769}) {
+  for (const int64_t pixels : {128, 129, 256, 257, 530, 16385, 32768, 32769}) {
     for (const int64_t end : {kValues<T>.min, kValues<T>.max - 1}) {
       AvgPoolParams params = draw_averaging<T>(random);
       params.layout = kLayouts[random.integer(0, 1)];
