@@ -9,14 +9,24 @@ from pathlib import Path
 
 SMOKE = Path(__file__).parents[1] / "suites" / "smoke.jsonl"
 PEERS = {"onednn", "xnnpack", "onnxruntime"}
-LACKING = {"dynamic_quantize_lstm": {"xnnpack"}, "activation": PEERS}
+LACKING = {
+    "activation": PEERS,
+    "dynamic_quantize_lstm": {"xnnpack"},
+    "layer_norm": {"xnnpack"},
+    "rms_norm": PEERS,
+    "rope": PEERS,
+    "streaming_conv": PEERS,
+}
 ROW = {"name": "q", "op": "quantize", "input_type": "f32", "output_type": "s8", "elements": 9}
 SMOKE_ROWS = {row["name"]: row for row in map(json.loads, SMOKE.read_text().splitlines())}
 
 
 def multiply_adds(row):
-    if "elements" in row:
+    if "weight_type" not in row:
         return None
+    if "frames" in row:
+        channels = row["in_channels"] * row["out_channels"] // row["groups"]
+        return row["batch"] * row["frames"] * row["kernel"] * channels
     if "hidden_size" in row:
         gates = 3 if row["op"] == "gru_step" else 4
         steps = row.get("seq_len", 1) * row.get("directions", 1) * row["batch"]

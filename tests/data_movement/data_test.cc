@@ -116,8 +116,9 @@ TEST_CASE("embedding: groups of any size match the reference") {
   Random random("embedding");
   for (const int64_t groups : {1, 3, 5, 8, 19, 65}) {
     for (const int64_t size : {0, 1, 2, 3, 4, 7, 8, 15, 33}) {
-      random.pick({check_embedding<asym8s>, check_embedding<asym8u>})(groups, size,
-                                                                      random.integer(1, 3), random);
+      random.pick<decltype(&check_embedding<asym8s>)>(
+          {&check_embedding<asym8s>, &check_embedding<asym8u>})(groups, size, random.integer(1, 3),
+                                                                random);
     }
   }
   check_embedding<asym8s>(2, 4, 0, random);
@@ -168,9 +169,10 @@ TEST_CASE("slice_scatter: any slice and element size matches the reference") {
     const int64_t extent =
         std::max<int64_t>(start + ((count - 1) * step) + random.integer(1, step), 0);
     const int64_t inner = count > 5 ? random.pick({1, 1, 2}) : random.pick({1, 3, 130});
-    random.pick({check_scatter<uint8_t>, check_scatter<uint16_t>, check_scatter<uint64_t>,
-                 check_scatter<std::array<char, 3>>})({random.integer(1, 3), extent, inner}, 1,
-                                                      start, count, step, random);
+    random.pick<decltype(&check_scatter<uint8_t>)>(
+        {&check_scatter<uint8_t>, &check_scatter<uint16_t>, &check_scatter<uint64_t>,
+         &check_scatter<std::array<char, 3>>})({random.integer(1, 3), extent, inner}, 1, start,
+                                               count, step, random);
   }
   // Enough runs to be blended, within long lines and across short ones.
   for (const int64_t step : {2, 3, 5}) {

@@ -158,9 +158,9 @@ TEST_CASE("add: every pair of bytes is exact, for many scales" * doctest::test_s
 TEST_CASE("add: extreme ratios of scales are computed, then saturated") {
   const Variant& variant = find_variant(element_variants(), "add_asym8sxasym8s_asym8s");
   Random random("ratios");
-  Dense<int8_t> first({67});
-  Dense<int8_t> second({67});
-  Dense<int8_t> expected({67});
+  Dense<int8_t> first(Shape{67});
+  Dense<int8_t> second(Shape{67});
+  Dense<int8_t> expected(Shape{67});
   first.repeat({100, 0, 0, -1});
   second.repeat({127, 1, 0, 127});
   ElementCall call = {.a = {1}, .b = {1e-5F}, .first = first.view(), .second = second.view()};
