@@ -13,6 +13,7 @@
 #include "qlane/core/formats.h"
 #include "qlane/core/quantization.h"
 #include "qlane/core/status.h"
+#include "qlane/core/sub_byte.h"
 
 namespace qlane::detail {
 
@@ -29,6 +30,9 @@ struct Range {
 
 template <class T>
 inline constexpr Range kRangeOf = {std::numeric_limits<T>::min(), std::numeric_limits<T>::max()};
+
+template <IsSubByte T>
+inline constexpr Range kRangeOf<T> = {T::kMin, T::kMax};
 
 constexpr Status check_within(const char* name, int64_t value, Range range) noexcept {
   if (value < range.min) return {Code::kOutOfRange, name, "too small", range.min, value};

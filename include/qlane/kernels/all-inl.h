@@ -17,6 +17,7 @@
 #include "qlane/kernels/gemm/vector-inl.h"
 #include "qlane/kernels/gemm/kernel-inl.h"
 #include "qlane/kernels/gemm/plain-inl.h"
+#include "qlane/kernels/gemm/blocks-inl.h"
 
 #include "qlane/kernels/layout/transpose-inl.h"
 #include "qlane/kernels/layout/embedding-inl.h"

@@ -9,6 +9,8 @@
 
 #include "qlane/core/floats.h"
 #include "qlane/core/memory.h"
+#include "qlane/core/sub_byte.h"
+#include "qlane/kernels/gemm/blocks.h"
 #include "qlane/kernels/depthwise/kernel.h"
 #include "qlane/kernels/dynamic/kernel.h"
 #include "qlane/kernels/elementwise/activation.h"

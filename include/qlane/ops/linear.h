@@ -11,7 +11,7 @@
 #include "qlane/core/rows.h"
 #include "qlane/core/status.h"
 #include "qlane/dispatch/find.h"
-#include "qlane/ops/gemm/layer.h"
+#include "qlane/ops/gemm/linear_engine.h"
 #include "qlane/ops/packed_memory.h"
 #include "qlane/shape/linear.h"
 
@@ -22,8 +22,9 @@ namespace qlane {
 // with a workspace of its own.
 template <class In, class W, class Out>
 class Linear {
-  using Plan = detail::LayerPlan<In, W, Out>;
-  using Formats = typename Plan::Formats;
+  using Formats = typename detail::LayerPlan<In, W, Out>::Formats;
+ using Engine = detail::LinearEngine<In, W, Out>;
+ using Source = typename Engine::Source;
 
  public:
   using InputFormat = In;
@@ -47,7 +48,7 @@ class Linear {
   static Result<size_t> packed_bytes(const Params& params) noexcept {
     Linear op;
     Source source;
-    QLANE_RETURN_IF_ERROR(op.plan(params, source));
+    QLANE_RETURN_IF_ERROR(op.engine_.plan(params, source));
     return op.packed_size();
   }
 
@@ -60,32 +61,28 @@ class Linear {
   size_t workspace_bytes(const Shape& input, size_t workers = 1) const noexcept {
     const size_t rows = detail::leading_elements(input);
     if (rows == 0 || output_channels() == 0) return 0;
-    return detail::workspace_for(matrix_.scratch_bytes(rows), workers);
+    return needed_bytes(rows, workers);
   }
 
   // Allocates nothing. The output and the workspace overlap neither the input nor each other.
   template <Executor E = SerialExecutor>
   Status run(const View<const StorageOf<In>>& input, const View<StorageOf<Out>>& output,
              std::span<std::byte> workspace, E&& executor = {}) const noexcept {
-    if constexpr (!Plan::kDynamic) {
-      if (matrix_.vector().try_run(input, output, workspace, executor.workers())) return {};
-    }
-    return run_matrix(input, output, workspace, executor);
+    if (engine_.try_run(input, output, workspace, executor.workers())) return {};
+return run_matrix(input, output, workspace, executor);
   }
 
   Target target() const noexcept { return target_; }
 
  private:
-  struct Source {
-    detail::MatrixSource matrix;
-    std::span<const std::byte> memory;
-  };
-
   Linear() = default;
 
-  int64_t input_channels() const noexcept { return static_cast<int64_t>(matrix_.terms()); }
-  int64_t output_channels() const noexcept { return static_cast<int64_t>(matrix_.columns()); }
-  size_t packed_size() const noexcept { return detail::kCacheLine + matrix_.packed_bytes(); }
+  int64_t input_channels() const noexcept { return static_cast<int64_t>(engine_.visit([](const auto& matrix) { return matrix.terms(); })); }
+  int64_t output_channels() const noexcept { return static_cast<int64_t>(engine_.visit([](const auto& matrix) { return matrix.columns(); })); }
+  size_t needed_bytes(size_t rows, size_t workers) const noexcept {
+ return detail::workspace_for(engine_.visit([=](const auto& matrix) { return matrix.scratch_bytes(rows); }), workers);
+}
+  size_t packed_size() const noexcept { return detail::kCacheLine + engine_.visit([](const auto& matrix) { return matrix.packed_bytes(); }); }
 
   template <class E>
   [[gnu::noinline]] Status run_matrix(const View<const StorageOf<In>>& input,
@@ -101,35 +98,27 @@ class Linear {
     if (to.empty()) return {};
 
     const size_t needed =
-        detail::workspace_for(matrix_.scratch_bytes(from.count), executor.workers());
+        needed_bytes(from.count, executor.workers());
     QLANE_RETURN_IF_ERROR(detail::check_buffer("workspace", workspace, needed));
     workspace = workspace.first(needed);
     QLANE_RETURN_IF_ERROR(detail::check_separate(from, to, workspace));
     QLANE_RETURN_IF_ERROR(memory_.check_untouched(to.extent(), workspace));
-    matrix_.run(from, to, workspace, executor);
+    engine_.visit([&](const auto& matrix) { matrix.run(from, to, workspace, executor); });
     return {};
-  }
-
-  // Everything but the packing.
-  Status plan(const Params& params, Source& source) noexcept {
-    QLANE_RETURN_IF_ERROR(Plan::check(params, source.matrix, source.memory));
-    target_ = params.target;
-    QLANE_RETURN_IF_ERROR(detail::resolve_target(target_));
-    return Plan::plan(source.matrix, target_,
-                      detail::output_range(params.clamp, params.output.zero_point), matrix_);
   }
 
   [[gnu::cold]] static Result<Linear> make(const Params& params,
                                            std::optional<std::span<std::byte>> packed) noexcept {
     Linear op;
     Source source;
-    QLANE_RETURN_IF_ERROR(op.plan(params, source));
+    QLANE_RETURN_IF_ERROR(op.engine_.plan(params, source));
     QLANE_RETURN_IF_ERROR(op.memory_.acquire(op.packed_size(), packed, source.memory));
-    op.matrix_.pack(source.matrix, op.memory_.aligned());
+    op.target_ = source.target;
+ op.engine_.pack(params, source, op.memory_.aligned());
     return op;
   }
 
-  typename Plan::Matrix matrix_;
+  Engine engine_;
   detail::PackedMemory memory_;
   Target target_ = Target::kBest;
 };

@@ -72,7 +72,7 @@ class ConvOutputs {
     SumOf<In> sum = 0;
     for (int64_t i = 0; i < group_inputs_; ++i) {
       sum += centered<In>(input_.data()[input + (i * input_step)], params_.input.zero_point) *
-             centered<W>(params_.weights.data()[weight + (i * weight_step)], weight_zero);
+             centered_weight<W>(params_.weights.data(), weight + (i * weight_step), weight_zero);
     }
     return sum;
   }

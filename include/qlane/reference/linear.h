@@ -1,6 +1,7 @@
 // The linear operator as plain loops. It assumes arguments that Linear accepts.
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -11,6 +12,7 @@
 #include "qlane/core/view.h"
 #include "qlane/reference/dynamic.h"
 #include "qlane/reference/output_stage.h"
+#include "qlane/reference/positions.h"
 #include "qlane/reference/rows.h"
 
 namespace qlane::reference {
@@ -21,19 +23,33 @@ void linear(const LinearParams<W, Out>& params, const View<const StorageOf<In>>&
             const View<StorageOf<Out>>& output) {
   const int64_t channels = params.weights.shape()[0];
   const int64_t depth = params.weights.shape()[1];
+  const Shape strides = strides_of(params.weights);
   for (int64_t row = 0; row < row_count(input.shape()); ++row) {
     const Row values(input, row);
     const Row results(output, row);
     for (int64_t n = 0; n < channels; ++n) {
       const auto channel = static_cast<size_t>(n);
-      const Row weights(params.weights, n);
-      const int32_t weight_zero = params.weight_zero_points[channel];
-      SumOf<In> sum = 0;
-      for (int64_t k = 0; k < depth; ++k) {
-        sum +=
-            centered<In>(values[k], params.input.zero_point) * centered<W>(weights[k], weight_zero);
+      const auto sum = [&](int64_t begin, int64_t end, int32_t weight_zero) {
+        SumOf<In> products = 0;
+        for (int64_t k = begin; k < end; ++k) {
+          products += centered<In>(values[k], params.input.zero_point) *
+                      centered_weight<W>(params.weights.data(), (n * strides[0]) + (k * strides[1]), weight_zero);
+        }
+        return products;
+      };
+      if constexpr (IsSubByte<StorageOf<W>> && !std::same_as<Out, s32>) {
+        if (const int64_t size = params.block_size; size != 0) {
+          auto index = static_cast<size_t>(n * ((depth + size - 1) / size));
+          float total = 0;
+          for (int64_t k = 0; k < depth; k += size, ++index) {
+            const float block = to_float(sum(k, std::min(k + size, depth), params.weight_zero_points[index]));
+            total = add(total, multiply(block, flush_subnormal(params.weight_scales[index])));
+          }
+          results[n] = scaled_output<Out>(params, channel, total, 1);
+          continue;
+        }
       }
-      results[n] = output_stage<Out>(params, channel, sum);
+      results[n] = output_stage<Out>(params, channel, sum(0, depth, params.weight_zero_points[channel]));
     }
   }
 }

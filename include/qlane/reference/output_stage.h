@@ -9,6 +9,7 @@
 
 #include "qlane/core/formats.h"
 #include "qlane/core/quantization.h"
+#include "qlane/core/sub_byte.h"
 #include "qlane/reference/float_steps.h"
 
 namespace qlane::reference {
@@ -34,6 +35,16 @@ Centered centered(StorageOf<F> value, int32_t zero_point) {
   }
 }
 
+// The weight at this offset, less its zero point.
+template <class W>
+auto centered_weight(const StorageOf<W>* weights, int64_t offset, int32_t zero_point) {
+  if constexpr (IsSubByte<StorageOf<W>>) {
+    return static_cast<int32_t>(StorageOf<W>::get(weights, static_cast<size_t>(offset)) - zero_point_of<W>(zero_point));
+  } else {
+    return centered<W>(weights[offset], zero_point);
+  }
+}
+
 // The bounds are values of T, so this saturates too.
 template <class T>
 T clamp_integer(int64_t value, const Clamp<T>& clamp) {
@@ -45,6 +56,25 @@ inline float clamp_real(float value, const Clamp<float>& clamp) {
   return ordinal(value) > ordinal(clamp.max) ? clamp.max : value;
 }
 
+template <class Out, class Params>
+StorageOf<Out> scaled_output(const Params& params, size_t channel, float sum, float weight_scale) {
+    float factor = flush_subnormal(multiply(flush_subnormal(params.input.scale),
+                                            flush_subnormal(weight_scale)));
+    float offset = flush_subnormal(params.bias.real(channel));
+    if constexpr (Out::kQuantized) {
+      factor = flush_subnormal(divide(factor, params.output.scale));
+      offset = flush_subnormal(divide(offset, params.output.scale));
+    }
+    float value = multiply(sum, factor);
+    if (params.bias.is_real()) value = add(value, offset);  // adding 0 would turn -0 into +0
+    if constexpr (Out::kQuantized) {
+      return clamp_integer(round_half_even(value) + zero_point_of<Out>(params.output.zero_point),
+                           params.clamp);
+    } else {
+      return clamp_real(value, params.clamp);
+    }
+}
+
 // The stored value for the `sum` of products of one output channel. `params` has the fields input,
 // weight_scales, bias, output and clamp of LinearParams.
 template <class Out, class Params>
@@ -53,21 +83,7 @@ StorageOf<Out> output_stage(const Params& params, size_t channel, int64_t sum) {
   if constexpr (std::is_same_v<Out, s32>) {
     return clamp_integer(sum, params.clamp);
   } else {
-    float factor = flush_subnormal(multiply(flush_subnormal(params.input.scale),
-                                            flush_subnormal(params.weight_scales[channel])));
-    float offset = flush_subnormal(params.bias.real(channel));
-    if constexpr (Out::kQuantized) {
-      factor = flush_subnormal(divide(factor, params.output.scale));
-      offset = flush_subnormal(divide(offset, params.output.scale));
-    }
-    float value = multiply(to_float(sum), factor);
-    if (params.bias.is_real()) value = add(value, offset);  // adding 0 would turn -0 into +0
-    if constexpr (Out::kQuantized) {
-      return clamp_integer(round_half_even(value) + zero_point_of<Out>(params.output.zero_point),
-                           params.clamp);
-    } else {
-      return clamp_real(value, params.clamp);
-    }
+return scaled_output<Out>(params, channel, to_float(sum), params.weight_scales[channel]);
   }
 }
 

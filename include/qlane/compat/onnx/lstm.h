@@ -161,7 +161,7 @@ class OnnxLstm {
   static void describe(std::span<const W> weights, std::span<const float> scales,
                        std::span<const int32_t> zero_points, std::span<const float> bias,
                        MatrixSource& source) noexcept {
-    source.data = std::as_bytes(weights).data();
+    source.values = WeightSource::of(weights.data());
     source.params = {.weight_zero_points = zero_points, .bias = bias, .weight_scales = scales};
   }
 

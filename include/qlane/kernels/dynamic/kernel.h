@@ -77,8 +77,8 @@ struct DynamicKernel {
   }
 };
 
-// The key for find_kernel. T is uint8_t.
-template <class T>
+// The key for find_kernel. T is uint8_t, and kNibbles says that the weights have 4 bits.
+template <class T, bool kNibbles = false>
 struct DynamicFor {
   using Kernel = DynamicKernel;
 };

@@ -6,8 +6,19 @@ WideKernel MakeWideKernel() {
           &Narrow<std::conditional_t<Finisher<Output>::kRaw, int32_t, float>>};
 }
 
-template <class Dot, class Input, class Weight, class Output>
+template <class Weight>
+constexpr Planes WeightPlanes() {
+  if constexpr (IsSubByte<Weight>) {
+    return {1, 4, Weight::kMin};
+  } else {
+    return PlaneSplit<Weight, int8_t>::kPlanes;
+  }
+}
+
+template <class Base, class Input, class Weight, class Output>
 GemmKernel MakeKernel(GemmFor<Input, Weight, Output> /*key*/) {
+  using Dot = DotFor<Base, Weight>;
+  constexpr size_t kTerms = Dot::kStepWords * Dot::kWordTerms;  // of a step
   using Fed = typename Dot::Fed;
   using InputSplit = PlaneSplit<Input, Fed>;
   using Finish = Finisher<Output>;
@@ -16,17 +27,17 @@ GemmKernel MakeKernel(GemmFor<Input, Weight, Output> /*key*/) {
 
   // No fed value is larger than this, and no weight plane is below -128.
   constexpr size_t kLargestFed = sizeof(Input) == 1 || sizeof(Fed) == 1 ? 255 : 32768;
-  constexpr size_t kInt32Steps = INT32_MAX / (kLargestFed * 128 * kStepTerms);
+  constexpr size_t kInt32Steps = INT32_MAX / (kLargestFed * 128 * kTerms);
 
   // Packed weights should stay in the second-level cache.
   const size_t lanes = hn::Lanes(DI32());
-  const size_t widened_step_bytes = kTilePanels * lanes * kStepTerms * sizeof(Fed);
+  const size_t widened_step_bytes = kTilePanels * lanes * kTerms * sizeof(Fed);
   const size_t chunk_steps = Dot::kWidens ? kept_steps(widened_step_bytes) : 512;
 
   GemmKernel kernel = {
       .lanes = lanes,
       .tile_rows = kTileRows<Dot>,
-      .step_terms = kStepTerms,
+      .step_terms = kTerms,
       .real = false,
       .folds = kFolds,
       .chunk_steps = chunk_steps,
@@ -37,8 +48,8 @@ GemmKernel MakeKernel(GemmFor<Input, Weight, Output> /*key*/) {
       .weight_bytes = sizeof(Weight),
       .output_bytes = sizeof(typename Finish::T),
       .input = InputSplit::kPlanes,
-      .weight = PlaneSplit<Weight, int8_t>::kPlanes,
-      .pack = &Pack<Weight, Dot::kWordTerms>,
+      .weight = WeightPlanes<Weight>(),
+ .pack = &Pack<std::conditional_t<IsSubByte<Weight>, int8_t, Weight>, Dot::kWordTerms, IsSubByte<Weight>>,
       .feed = &Feed<Input, Fed>,
       .multiply = &Multiply<Dot, kFolds>,
       .dot_rows = &DotRows<Dot>,
@@ -68,8 +79,7 @@ void OnFloats(const Args& args) {
   kStage(bytes);
 }
 
-template <class Dot, class Weight>
-GemmKernel MakeKernel(GemmFor<float, Weight, float> /*key*/) {
+template <class Dot, class Weight> GemmKernel MakeKernel(GemmFor<float, Weight, float> /*key*/) {
   using Real = Lazy<FloatDot, Dot>;
   using Byte = typename Real::Fed;
   using Float = typename Real::Sum;

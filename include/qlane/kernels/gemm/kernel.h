@@ -21,7 +21,8 @@
 namespace qlane::detail {
 
 // The tile takes one step at a time: four bytes of each column, which hold four integer terms or
-// one float. Segments are padded to whole steps with zero weights. A mixed step is one byte.
+// one float. Segments are padded to whole steps with zero weights. A mixed step is one byte. A
+// step of 4-bit weights has eight terms, and pack takes their plane as a byte for each.
 inline constexpr size_t kStepBytes = 4;
 inline constexpr size_t kStepTerms = 4;
 // Panels that finish takes at a time. Buffers of sums and per-column arrays are padded to it.
@@ -163,6 +164,10 @@ struct VectorArgs {
   size_t panel_stride;
   const int32_t* starts;
   Scaling scaling;
+  // With weight zero points, each start also gets its zero factor times the row's dot product with
+  // the pattern. Otherwise both are null.
+  const int8_t* pattern;
+  const int32_t* zero_factors;
 };
 
 using VectorKernel = void (*)(const VectorArgs&, const std::byte* input, std::byte* fed,
@@ -202,7 +207,8 @@ struct GemmKernel {
   // Feeds, multiplies and finishes one row. May be null.
   VectorKernel multiply_vector;
 
-  constexpr bool mixed() const noexcept { return real && weight_bytes == 1; }
+  constexpr bool nibbles() const noexcept { return weight.bits == 4; }
+ constexpr bool mixed() const noexcept { return real && weight_bytes == 1; }
   // Both for each column of a panel.
   constexpr size_t header_bytes() const noexcept { return mixed() ? sizeof(float) : 0; }
   constexpr size_t step_bytes() const noexcept { return mixed() ? 1 : kStepBytes; }

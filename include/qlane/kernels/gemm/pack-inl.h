@@ -83,7 +83,8 @@ HWY_INLINE void TransposeStaged(std::byte* staged, size_t blocks) {
   }
 }
 
-template <class W, size_t kWordTerms>
+// With kNibbles, W is a byte from 0 to 15, and a step takes two staged vectors.
+template <class W, size_t kWordTerms, bool kNibbles = false>
 void Pack(const PackArgs& args) {
   const DI32 d;
   const size_t lanes = hn::Lanes(d);
@@ -101,9 +102,15 @@ void Pack(const PackArgs& args) {
         baseline_stage<W>({args.source + column * args.source_stride + term * sizeof(W),
                            args.source_stride, columns, terms, plane, lanes, staged});
         TransposeStaged(staged, div_up(terms, kBlockTerms));
-        for (size_t step = 0; step < div_up(terms, kStepTerms); ++step, to += step_bytes) {
+        constexpr size_t kVectors = kNibbles ? 2 : 1;
+        for (size_t step = 0; step < div_up(terms, kStepTerms); step += kVectors, to += step_bytes) {
           const VI32 quads = LoadBytes<int32_t>(staged + step * step_bytes);
           sums = hn::Add(sums, StoreStep<kWordTerms>(quads, to));
+          if constexpr (kNibbles) {
+            const VI32 next = LoadBytes<int32_t>(staged + (step + 1) * step_bytes);
+            sums = hn::Add(sums, StoreStep<kWordTerms>(next, to));
+            StoreBytes(hn::Or(quads, hn::ShiftLeft<4>(next)), to);
+          }
         }
       }
       hn::StoreU(sums, d, column_sums);

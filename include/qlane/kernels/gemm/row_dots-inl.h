@@ -6,13 +6,13 @@ template <class Dot, class Other>
 HWY_INLINE VI32 DotAlongRow(const RowTerms& terms, size_t row, Other other) {
   const DI32 d;
   const size_t lanes = hn::Lanes(d);
-  const size_t words = terms.steps * kStepTerms / Dot::kWordTerms;
+  const size_t words = terms.steps * Dot::kStepWords;
   const size_t whole = words - words % lanes;
   const auto last = hn::FirstN(d, words - whole);
   VI32 sum = hn::Zero(d);
   for (size_t segment = 0; segment < terms.segment_count; ++segment) {
     const std::byte* input = terms.rows[row] + terms.skip + terms.segments[segment];
-    size_t term = segment * terms.steps * kStepTerms;
+    size_t term = segment * words * Dot::kWordTerms;
     HWY_UNROLL(2)
     for (size_t word = 0; word < whole; word += lanes) {
       const VI32 values = LoadBytes<int32_t>(input);

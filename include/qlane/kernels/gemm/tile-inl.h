@@ -18,33 +18,53 @@ struct Tile<Dot, kRows, kPanels, kFrom, std::index_sequence<T...>> {
   static constexpr bool kFolded = kFrom == Weights::kKeptAndFolded;
   static constexpr bool kKept = kFolded || kFrom == Weights::kKept;
 
-  static HWY_INLINE VI32 LoadWeights(const std::byte* from, const std::byte* headers,
-                                     size_t panel_offset) {
+  // The bytes from one word of weights to the next.
+  static HWY_INLINE size_t WordStride() {
+    return hn::Lanes(DI32()) * (kKept ? 4 * kPanels : Dot::kWordTerms / (kTakesNibbles<Dot> ? 2 : 1));
+  }
+
+  // Word kWord of the step at `step`.
+  template <size_t kWord>
+  static HWY_INLINE VI32 LoadWeights(const std::byte* step, const std::byte* headers, size_t panel_offset) {
+    const std::byte* from = step + kWord * WordStride() + panel_offset;
     if constexpr (kKept) {
-      return LoadBytes<int32_t>(from + panel_offset);
+      return LoadBytes<int32_t>(from);
+    } else if constexpr (kTakesNibbles<Dot>) {
+      return Dot::template Unpack<kWord>(step + panel_offset);
     } else if constexpr (kIsMixed<Dot>) {
-      return Dot::LoadWeights(from + panel_offset, headers + panel_offset);
+      return Dot::LoadWeights(from, headers + panel_offset);
     } else {
-      return Dot::LoadWeights(from + panel_offset);
+      return Dot::LoadWeights(from);
     }
   }
 
-  template <size_t... P>
-  static HWY_INLINE void Keep(const std::byte* weights, const std::byte* headers,
-                              size_t panel_stride, std::byte* keep,
-                              std::index_sequence<P...> /*panels*/) {
-    StoreVectors(keep, LoadWeights(weights, headers, P * panel_stride)...);
+  template <size_t kWord, size_t... P>
+  static HWY_INLINE void Keep(const std::byte* weights, const std::byte* headers, size_t panel_stride,
+                              std::byte*& keep, std::index_sequence<P...> /*panels*/) {
+    if constexpr (kFrom == Weights::kPackedAndKeep) {
+      StoreVectors(keep, LoadWeights<kWord>(weights, headers, P * panel_stride)...);
+      keep += kPanels * 4 * hn::Lanes(DI32());
+    }
   }
 
   // Adds one word of terms to every sum.
+  template <size_t kWord>
   static HWY_INLINE void Word(const std::byte* const* rows, size_t at, const std::byte* weights,
-                              const std::byte* headers, size_t panel_stride, std::byte* keep,
-                              Sum<T>&... sums) {
-    ((sums = Dot::MulAdd(BroadcastWord(rows[T / kPanels] + at),
-                         LoadWeights(weights, headers, T % kPanels * panel_stride), sums)),
+                              const std::byte* headers, size_t panel_stride, std::byte*& keep, Sum<T>&... sums) {
+    ((sums = Dot::MulAdd(BroadcastWord(rows[T / kPanels] + at + 4 * kWord),
+                         LoadWeights<kWord>(weights, headers, T % kPanels * panel_stride), sums)),
      ...);
-    if constexpr (kFrom == Weights::kPackedAndKeep) {
-      Keep(weights, headers, panel_stride, keep, std::make_index_sequence<kPanels>());
+    Keep<kWord>(weights, headers, panel_stride, keep, std::make_index_sequence<kPanels>());
+  }
+
+  // Adds both words of a step to one sum, for a policy that takes them together.
+  static HWY_INLINE Sum<0> Step(const std::byte* input, const std::byte* weights, size_t panel_offset, Sum<0> sum) {
+    const VI32 first = LoadWeights<0>(weights, nullptr, panel_offset);
+    const VI32 second = LoadWeights<1>(weights, nullptr, panel_offset);
+    if constexpr (kFolded) {
+      return Dot::MulAddFolded(BroadcastWord(input), BroadcastWord(input + 4), first, second, sum);
+    } else {
+      return Dot::MulAddStep(BroadcastWord(input), BroadcastWord(input + 4), first, second, sum);
     }
   }
 
@@ -52,26 +72,17 @@ struct Tile<Dot, kRows, kPanels, kFrom, std::index_sequence<T...>> {
   static HWY_INLINE void Steps(const std::byte* const* rows, size_t at, size_t steps,
                                const std::byte*& weights, const std::byte* headers,
                                size_t panel_stride, std::byte*& keep, Sum<T>&... sums) {
-    const size_t lanes = hn::Lanes(DI32());
-    const size_t kept_stride = kPanels * 4 * lanes;
-    const size_t word_stride = kKept ? kept_stride : Dot::kWordTerms * lanes;
     const size_t end = at + steps * kStepWords * 4;
     do {
-      if constexpr (kFolded) {
-        ((sums = Dot::MulAddFolded(
-              BroadcastWord(rows[T / kPanels] + at), BroadcastWord(rows[T / kPanels] + at + 4),
-              LoadWeights(weights, headers, T % kPanels * panel_stride),
-              LoadWeights(weights + word_stride, headers, T % kPanels * panel_stride), sums)),
-         ...);
+      if constexpr (kFolded || kTakesNibbles<Dot>) {
+        ((sums = Step(rows[T / kPanels] + at, weights, T % kPanels * panel_stride, sums)), ...);
+        Keep<0>(weights, headers, panel_stride, keep, std::make_index_sequence<kPanels>());
+        Keep<1>(weights, headers, panel_stride, keep, std::make_index_sequence<kPanels>());
       } else {
-        Word(rows, at, weights, headers, panel_stride, keep, sums...);
-        if constexpr (kStepWords == 2) {
-          Word(rows, at + 4, weights + word_stride, headers, panel_stride, keep + kept_stride,
-               sums...);
-        }
+        Word<0>(rows, at, weights, headers, panel_stride, keep, sums...);
+        if constexpr (kStepWords == 2) Word<1>(rows, at, weights, headers, panel_stride, keep, sums...);
       }
-      weights += kStepWords * word_stride;
-      if constexpr (kFrom == Weights::kPackedAndKeep) keep += kStepWords * kept_stride;
+      weights += kStepWords * WordStride();
       at += kStepWords * 4;
     } while (at != end);
   }

@@ -7,8 +7,14 @@ struct RowTiles {
   static constexpr bool kReal = std::is_same_v<typename Dot::Sum, float>;
 
   template <class... V>
-  static HWY_INLINE void Start(const int32_t* starts, V&... sums) {
+  static HWY_INLINE void Start(const VectorArgs& args, size_t column, int32_t row_term, V&... sums) {
+    const int32_t* starts = args.starts + column;
     ((sums = LoadBytes<typename Dot::Sum>(starts), starts += hn::Lanes(DI32())), ...);
+    if constexpr (!kReal) {
+      if (row_term == 0) return;
+      const int32_t* factors = args.zero_factors + column;
+      ((sums = hn::Add(sums, hn::Mul(hn::Set(DI32(), row_term), LoadNext(factors)))), ...);
+    }
   }
 
   template <class... V>
@@ -33,10 +39,20 @@ struct RowTiles {
     const size_t stride = args.panel_stride;
     const std::byte* panels = args.panels;
     size_t column = 0;
+    int32_t row_term = 0;
+    if constexpr (!kReal) {
+      static constexpr size_t kOneSegment = 0;
+      if (args.pattern != nullptr) {
+        const std::byte* const rows[] = {row};
+        int32_t dot = 0;
+        DotRows<Dot>({rows, 1, &kOneSegment, 1, 0, args.steps}, args.pattern, &dot);
+        row_term = dot;
+      }
+    }
     if constexpr (kReal && kTunedTarget) {
       for (; column + 2 * group - lanes < args.columns; column += 2 * group) {
         Sum s0, s1, s2, s3, s4, s5, s6, s7;  // NOLINT(readability-isolate-declaration)
-        Start(args.starts + column, s0, s1, s2, s3, s4, s5, s6, s7);
+        Start(args, column, row_term, s0, s1, s2, s3, s4, s5, s6, s7);
         Add(args, row, panels, stride, s0, s1, s2, s3, s4, s5, s6, s7);
         Finish(args, column, output, s0, s1, s2, s3);
         Finish(args, column + group, output, s4, s5, s6, s7);
@@ -46,7 +62,7 @@ struct RowTiles {
     for (; column < args.columns; column += group, panels += kGroupPanels * stride) {
       const size_t left = args.columns - column;
       Sum s0, s1, s2, s3;  // NOLINT(readability-isolate-declaration)
-      Start(args.starts + column, s0, s1, s2, s3);
+      Start(args, column, row_term, s0, s1, s2, s3);
       if (left > 3 * lanes) {
         Add(args, row, panels, stride, s0, s1, s2, s3);
       } else if (left > 2 * lanes) {

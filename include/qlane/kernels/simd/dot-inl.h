@@ -85,6 +85,53 @@ struct QuadDot {
   }
 };
 
+// 4-bit weights, as values from 0 to 15. A byte holds a term of a step's first word in its low half,
+// and one of its second in its high half. Base is the target's policy for bytes.
+template <class Base>
+struct NibbleDot {
+  using Fed = std::conditional_t<Base::kWidens, uint8_t, typename Base::Fed>;
+  using Sum = int32_t;
+  static constexpr size_t kWordTerms = 4;
+  static constexpr size_t kStepWords = 2;
+  static constexpr bool kWidens = true;
+  using D = DOf<Lazy<int32_t, Base>>;
+
+  // Of a pattern, which has a byte for each term.
+  static HWY_INLINE VI32 LoadWeights(const void* from) { return LoadBytes<hn::TFromD<D>>(from); }
+
+  template <size_t kWord>
+  static HWY_INLINE VI32 Unpack(const void* from) {
+    return hn::And(hn::ShiftRight<4 * kWord>(LoadWeights(from)), hn::Set(D(), 0x0F0F0F0F));
+  }
+
+  static HWY_INLINE VI32 MulAdd(VI32 input, VI32 weights, VI32 sums) {
+    return MulAddStep(input, hn::Zero(D()), weights, hn::Zero(D()), sums);
+  }
+
+  static HWY_INLINE VI32 MulAddStep(VI32 input0, VI32 input1, VI32 weights0, VI32 weights1, VI32 sums) {
+    if constexpr (Base::kWidens) {
+      const auto quads = hn::Add(Pairs(input0, weights0), Pairs(input1, weights1));
+      return Fence(hn::Add(sums, hn::WidenMulPairwiseAdd(D(), quads, hn::Set(hn::DFromV<decltype(quads)>(), 1))));
+    } else {
+      return Base::MulAdd(input1, weights1, Base::MulAdd(input0, weights0, sums));
+    }
+  }
+
+ private:
+  // With weights this small, even four products fit 16 bits: nothing saturates.
+  static HWY_INLINE auto Pairs(VI32 input, VI32 weights) {
+    return hn::SatWidenMulPairwiseAdd(hn::Repartition<int16_t, D>(), hn::BitCast(hn::Repartition<uint8_t, D>(), input),
+                                      hn::BitCast(hn::Repartition<int8_t, D>(), weights));
+  }
+};
+
+template <class Dot>
+inline constexpr bool kTakesNibbles = Dot::kWordTerms * Dot::kStepWords == 8;
+
+// The policy for weights of this storage type, given the target's.
+template <class Base, class Weight>
+using DotFor = std::conditional_t<IsSubByte<Weight>, NibbleDot<Base>, Base>;
+
 // Floats, as one term in a word. To the stages that only move them they are four bytes.
 struct FloatDot {
   using Fed = uint8_t;

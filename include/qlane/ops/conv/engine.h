@@ -41,7 +41,7 @@ class ConvEngine {
   template <class W>
   void pack(const ConvWeights& weights, const ColumnParams& params, std::byte* packed) noexcept {
     if (strategy == ConvStrategy::kDepthwise) return depthwise.pack(weights, params, packed);
-    if constexpr (sizeof(W) == 1) {
+    if constexpr (kValueBits<W> == 8) {
       if (strategy == ConvStrategy::kWinograd) {
         for_each_winograd_piece(layer.geometry, [&](const ConvPiece& /*piece*/) { ++pieces_; });
         return WinogradWeights(layer, winograd).pack<W>(layer, weights, params, packed);

@@ -89,25 +89,17 @@ class PiecePacker {
   }
 
  private:
-  static constexpr size_t kGatheredBytes = 8192;
-
   // Of one panel.
   void pack_segment(size_t first_output, size_t column, size_t segment,
                     std::byte* packed) const noexcept {
-    alignas(kCacheLine) std::byte gathered[kGatheredBytes];
     const WeightLayout& part = layout_.part;
-    const size_t stride = kGatheredBytes / kernel_.lanes;
-    const size_t most_terms = stride / kernel_.weight_bytes;
-    const size_t columns = min_of(kernel_.lanes, part.columns - column);
     const ptrdiff_t first_tap = tap_offset(segment * layout_.segment_taps);
-    for (size_t term = 0; term < part.segments.terms; term += most_terms) {
-      const size_t terms = min_of(most_terms, part.segments.terms - term);
-      for (size_t i = 0; i < columns; ++i) {
-        gather(first_output + column + i, first_tap, term, terms, gathered + i * stride);
-      }
-      const size_t step = segment * part.segments.steps + term / kernel_.step_terms;
-      kernel_.pack(part.pack_args(kernel_, packed, column, step, gathered, stride, columns, terms));
-    }
+    pack_gathered(kernel_,
+                  part.pack_args(kernel_, packed, column, segment * part.segments.steps, nullptr, 0,
+                                 min_of(kernel_.lanes, part.columns - column), part.segments.terms),
+                  [&](size_t i, size_t term, size_t count, std::byte* to) {
+                    gather(first_output + column + i, first_tap, term, count, to);
+                  });
   }
 
   ptrdiff_t tap_offset(size_t tap) const noexcept {
@@ -125,20 +117,19 @@ class PiecePacker {
               std::byte* to) const noexcept {
     const size_t size = kernel_.weight_bytes;
     const size_t group = output / geometry_.group_outputs;
-    const std::byte* from =
-        weights_.data + first_tap + static_cast<ptrdiff_t>(group) * weights_.group_stride +
+    const ptrdiff_t from = first_tap + static_cast<ptrdiff_t>(group) * weights_.group_stride +
         static_cast<ptrdiff_t>(output % geometry_.group_outputs) * weights_.output_stride;
     const size_t tap_terms = layout_.bundle_inputs();
     const size_t own = (group - piece_.groups.begin) % layout_.bundle_groups * layout_.group_inputs;
     if (layout_.bundle_groups > 1)
-      fill_elements(to, count, size, params_.weight_zero_points[output]);
+      fill_elements(to, count, size, params_.weight_zero_points[output] + (kernel_.nibbles() ? weights_.source.flip : 0));
     const ptrdiff_t tap_stride = piece_.axes[2].tap_step * weights_.tap_strides[2];
     for (size_t tap = term / tap_terms; tap * tap_terms < term + count; ++tap) {
       const size_t start = tap * tap_terms + own;
       const size_t begin = max_of(start, term);
       const size_t end = min_of(start + layout_.group_inputs, term + count);
       if (begin >= end) continue;
-      gather_elements(from + static_cast<ptrdiff_t>(tap) * tap_stride +
+      weights_.source.gather(from + static_cast<ptrdiff_t>(tap) * tap_stride +
                           static_cast<ptrdiff_t>(begin - start) * weights_.input_stride,
                       weights_.input_stride, end - begin, size, to + (begin - term) * size);
     }

@@ -16,12 +16,12 @@
 
 namespace qlane::detail {
 
-inline ConvWeights conv_weights(const ConvGeometry& geometry, const Strided& tensor) noexcept {
+inline ConvWeights conv_weights(const ConvGeometry& geometry, WeightSource source, const Strided& tensor) noexcept {
   // The first axis is split into groups; the other channel axis is within a group.
   const ptrdiff_t split = tensor.strides[0];
   const ptrdiff_t within = tensor.strides[channel_axis(geometry.layout, tensor.rank)];
   ConvWeights weights = {
-      .data = tensor.data,
+      .source = source,
       .group_stride = split * static_cast<ptrdiff_t>(tensor.extents[0] / geometry.groups),
       .output_stride = geometry.transposed ? within : split,
       .input_stride = geometry.transposed ? split : within};
@@ -74,7 +74,7 @@ struct ConvPlan {
 
   // For weights that are packed once, after make().
   void consider_winograd() noexcept {
-    if constexpr (!kTransposed && sizeof(Input) + sizeof(StorageOf<W>) == 2) {
+    if constexpr (!kTransposed && sizeof(Input) == 1 && kValueBits<StorageOf<W>> == 8) {
       const ConvGeometry& geometry = engine.layer.geometry;
       const WinogradKernel kernel = find_kernel<WinogradFor<Input>>(target);
       // The kernel multiplies the input as it is stored, and adds the bias afterwards.

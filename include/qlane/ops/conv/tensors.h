@@ -7,6 +7,7 @@
 
 #include "qlane/core/quantization.h"
 #include "qlane/core/shape.h"
+#include "qlane/core/weight_source.h"
 #include "qlane/shape/conv.h"
 
 namespace qlane::detail {
@@ -15,8 +16,8 @@ namespace qlane::detail {
 // data + g * group_stride + o * output_stride + i * input_stride + sum of t[axis] *
 // tap_strides[axis].
 struct ConvWeights {
-  const std::byte* data = nullptr;
-  ptrdiff_t group_stride = 0;  // all in bytes
+  WeightSource source = {};
+ ptrdiff_t group_stride = 0;  // all in its units
   ptrdiff_t output_stride = 0;
   ptrdiff_t input_stride = 0;
   ptrdiff_t tap_strides[kMaxSpatialAxes] = {};

@@ -31,8 +31,9 @@ class DepthwiseConv {
     // 8-bit weights that meet floats are packed as floats, scale included.
     constexpr bool kMixed = std::is_same_v<Input, float> && sizeof(Weight) == 1;
     if (wide || (kMixed && !scaled_weights_are_finite(params))) return false;
-    const DepthwiseKernel kernel =
-        find_kernel<DepthwiseFor<Input, std::conditional_t<kMixed, float, Weight>, Output>>(target);
+    // So few weights gain nothing from staying in 4 bits.
+    using Packed = std::conditional_t<kMixed, float, std::conditional_t<IsSubByte<Weight>, int8_t, Weight>>;
+    const DepthwiseKernel kernel = find_kernel<DepthwiseFor<Input, Packed, Output>>(target);
     layer_ = {};
     layer_.geometry = geometry;
     layer_.stages = kernel.general;
@@ -41,9 +42,9 @@ class DepthwiseConv {
     layer_.input_bytes = sizeof(Input);
     layer_.output_bytes = std::is_same_v<Output, RawSum> ? sizeof(int32_t) : sizeof(Output);
     layer_.mixed = kMixed;
-    layer_.weight_flip = std::is_signed_v<Weight> ? 128 : 0;
+    
     if constexpr (std::is_integral_v<Input>) {
-      if (kernel.bytes.word_terms != 0 && weights_are_centered(params))
+      if (kernel.bytes.word_terms != 0 && (IsSubByte<Weight> || weights_are_centered(params, std::is_signed_v<Weight> ? 0 : 128)))
         layer_.stages = kernel.bytes;
       set_input(params.input_zero_point, std::is_signed_v<Input>);
     }
@@ -153,11 +154,9 @@ class DepthwiseConv {
   }
 
   // Whether they fit int8 without their zero points.
-  bool weights_are_centered(const ColumnParams& params) const noexcept {
+  static bool weights_are_centered(const ColumnParams& params, int32_t middle) noexcept {
     for (size_t i = 0; i < max_of<size_t>(params.weight_zero_points.size(), 1); ++i) {
-      if (static_cast<uint32_t>(params.weight_zero_points[i]) + layer_.weight_flip != 128) {
-        return false;
-      }
+      if (params.weight_zero_points[i] != middle) return false;
     }
     return true;
   }

@@ -63,7 +63,6 @@ struct DepthwiseLayer {
   uint32_t flip = 0;            // turns an input element into an operand
   uint32_t zero_point = 0;      // as an input element
   uint32_t fed_zero_point = 0;  // as the value of an operand
-  uint32_t weight_flip = 0;     // turns a weight into an unsigned byte
 
   WordPlan words;
   size_t line_axis = 2;  // of the words' lines

@@ -77,10 +77,10 @@ class DepthwisePacker {
     for (size_t i = 0; i < to.channels; ++i) {
       const size_t channel = channels_[i];
       const size_t group = copies == 1 ? channel : channel / copies;
-      sources_[i] = weights_.data + static_cast<ptrdiff_t>(group) * weights_.group_stride +
+      sources_[i] = static_cast<ptrdiff_t>(group) * weights_.group_stride +
                     static_cast<ptrdiff_t>(channel - group * copies) * weights_.output_stride;
       zero_points_[i] =
-          static_cast<uint32_t>(params_.weight_zero_points[channel]) + layer_.weight_flip;
+          static_cast<uint32_t>(params_.weight_zero_points[channel]) + weights_.source.flip;
       if (layer_.real()) {
         const float bias = layer_.mixed ? params_.offset(channel) : params_.bias.real(channel);
         to.at(kStartEntry, i) = std::bit_cast<uint32_t>(bias);
@@ -140,9 +140,9 @@ class DepthwisePacker {
     return taps;
   }
 
-  // An 8-bit weight of channel i, less its zero point.
+  // An 8- or 4-bit weight of channel i, less its zero point.
   uint32_t centered(size_t i, ptrdiff_t offset) const noexcept {
-    return (static_cast<uint8_t>(sources_[i][offset]) ^ layer_.weight_flip) - zero_points_[i];
+    return weights_.source.unsigned_at(sources_[i] + offset) - zero_points_[i];
   }
 
   void pack_word(const Entries& to, const WordTaps& taps, size_t word) const noexcept {
@@ -154,8 +154,7 @@ class DepthwisePacker {
       }
     } else if (layer_.real()) {
       for (size_t i = 0; i < to.channels; ++i) {
-        std::memcpy(&to.at(kFirstWordEntry + word, i), sources_[i] + taps.offsets[0],
-                    sizeof(float));
+        std::memcpy(&to.at(kFirstWordEntry + word, i), weights_.source.data + sources_[i] + taps.offsets[0], sizeof(float));
       }
     } else if (layer_.stages.word_terms == 2) {
       pack_terms<0, 1>(to, taps, word);
@@ -184,7 +183,7 @@ class DepthwisePacker {
   const ColumnParams& params_;
   bool small_factors_ = true;
   size_t channels_[kMostChannels];
-  const std::byte* sources_[kMostChannels];
+  ptrdiff_t sources_[kMostChannels];
   uint32_t zero_points_[kMostChannels];  // of the weights as unsigned bytes
 };
 

@@ -209,7 +209,7 @@ class BlockProduct {
       const auto* pattern =
           part_at<int8_t>(block_.packed, layout_.pattern + plane * layout_.pattern_stride);
       for_each_chunk(kernel_.int32_steps, [&](const RowTerms& terms, size_t step) {
-        kernel_.dot_rows(terms, pattern + step * kStepTerms, partial);
+        kernel_.dot_rows(terms, pattern + step * kernel_.step_terms, partial);
         for (size_t part = 0; part < kernel_.input.count; ++part) {
           const size_t shift = 8 * plane + part * static_cast<size_t>(kernel_.input.bits);
           for (size_t row = 0; row < block_.rows; ++row) {

@@ -40,13 +40,13 @@ struct ProductFormats {
       std::is_same_v<In, f32> && std::is_same_v<W, f32> && std::is_same_v<Out, f32>;
   // Float input that meets 8-bit weights as it is.
   static constexpr bool kMixed =
-      std::is_same_v<In, f32> && W::kQuantized && sizeof(Weight) == 1 && std::is_same_v<Out, f32>;
+      std::is_same_v<In, f32> && W::kQuantized && kValueBits<Weight> == 8 && std::is_same_v<Out, f32>;
+ static constexpr bool kNibbles = kValueBits<Weight> == 4;
   static_assert(kReal || kMixed ||
-                    (In::kQuantized && W::kQuantized && sizeof(Weight) <= 2 &&
+                    (In::kQuantized && kValueBits<Input> >= 8 && kValueBits<StorageOf<Out>> >= 8 && W::kQuantized && kValueBits<Weight> >= 4 && sizeof(Weight) <= 2 &&
                      sizeof(Input) + sizeof(Weight) <= 5),
                 "a product takes f32 input and output with f32 or 8-bit weights, or quantized "
-                "input with 8- or 16-bit weights, and "
-                "32-bit input only with 8-bit weights");
+                "input with 4-, 8- or 16-bit weights, and " "32-bit input only with 4- or 8-bit weights");
 
   static constexpr bool kRaw = std::is_same_v<Out, s32>;
   using Output = boost::mp11::mp_if_c<kRaw, RawSum, StorageOf<Out>>;
@@ -80,8 +80,6 @@ struct ProductFormats {
     return checked;
   }
 
- private:
-  static constexpr const char* kOnlyQuantized = "applies only to quantized values";
   static Status check_weight_quantization(const ColumnParams& params, size_t columns) noexcept {
     const PerChannel<float>& scales = params.weight_scales;
     QLANE_RETURN_IF_ERROR(check_per_channel("weight_scales", scales.size(), columns));
@@ -95,6 +93,9 @@ struct ProductFormats {
     }
     return {};
   }
+
+ private:
+  static constexpr const char* kOnlyQuantized = "applies only to quantized values";
 
   static Status check_bias(const Bias& bias, size_t columns) noexcept {
     if (bias.size() == 0) return {};

@@ -7,6 +7,7 @@
 
 #include "qlane/core/params.h"
 #include "qlane/core/rows.h"
+#include "qlane/core/strided.h"
 #include "qlane/dispatch/find.h"
 #include "qlane/ops/gemm/dynamic.h"
 #include "qlane/ops/gemm/formats.h"
@@ -19,7 +20,7 @@ struct LayerPlan {
   static constexpr bool kDynamic = std::is_same_v<In, dyn8>;
   static_assert(!kDynamic ||
                     (W::kQuantized && sizeof(StorageOf<W>) == 1 && std::is_same_v<Out, f32>),
-                "dyn8 input takes 8-bit weights and gives f32");
+                "dyn8 input takes 8- or 4-bit weights and gives f32");
   using Multiplied = boost::mp11::mp_if_c<kDynamic, asym8u, In>;
   using Formats = ProductFormats<Multiplied, W, Out>;
   using Matrix = boost::mp11::mp_if_c<kDynamic, DynamicMatrix, PackedMatrix>;
@@ -28,14 +29,26 @@ struct LayerPlan {
   [[gnu::cold]] static Status check(const LinearParams<W, Out>& params, MatrixSource& source,
                                     std::span<const std::byte>& memory) noexcept {
     InputRows weights;
-    if (params.weights.absent()) return {Code::kMissing, "weights", "required"};
-    QLANE_RETURN_IF_ERROR(check_rank("weights", params.weights.shape(), 2));
-    QLANE_RETURN_IF_ERROR(checked_rows("weights", params.weights, weights));
+    QLANE_RETURN_IF_ERROR(check_weights(params.weights, weights, memory));
+    if (params.block_size != 0) return {Code::kInvalidValue, "block_size", "applies only to 4-bit weights with 8- or 16-bit input and scaled output"};
     if constexpr (kDynamic) QLANE_RETURN_IF_ERROR(check_dynamic_layer(params.input, params.bias));
     const Result<ColumnParams> columns = Formats::column_params(params, weights.count);
     QLANE_RETURN_IF_ERROR(columns.status());
-    source = {weights.data, weights.stride, weights.count, weights.length, *columns};
-    memory = weights.extent();
+    source = {WeightSource::of(params.weights.data()), weights.stride, weights.count, weights.length, *columns};
+    return {};
+  }
+
+  static Status check_weights(const View<const StorageOf<W>>& weights, InputRows& rows,
+                              std::span<const std::byte>& memory) noexcept {
+    if (weights.absent()) return {Code::kMissing, "weights", "required"};
+    QLANE_RETURN_IF_ERROR(check_rank("weights", weights.shape(), 2));
+    QLANE_RETURN_IF_ERROR(checked_rows("weights", weights, rows));
+    memory = rows.extent();
+    if constexpr (Formats::kNibbles) {
+      Strided values;
+      QLANE_RETURN_IF_ERROR(checked_strided("weights", weights, values));
+      memory = values.memory;
+    }
     return {};
   }
 
@@ -48,7 +61,7 @@ struct LayerPlan {
     QLANE_RETURN_IF_ERROR(features.status());
     if constexpr (kDynamic) {
       QLANE_RETURN_IF_ERROR(check_dynamic_terms(source.terms));
-      matrix = {find_kernel<DynamicFor<StorageOf<Multiplied>>>(target), kernel, source, *features,
+      matrix = {find_kernel<DynamicFor<StorageOf<Multiplied>, Formats::kNibbles>>(target), kernel, source, *features,
                 range};
     } else {
       matrix = {kernel, source, *features, range};

@@ -52,13 +52,12 @@ struct ProductPart {
 };
 
 // Splitting columns feeds every row again; splitting rows reads every weight again.
-inline ProductPart split_product(const Gemm& gemm, const RowBlocking& blocking, size_t rows,
+inline ProductPart split_product(const GemmKernel& kernel, size_t columns, const RowBlocking& blocking, size_t rows,
                                  size_t task, size_t tasks) noexcept {
-  const size_t columns = gemm.layout.columns;
-  const size_t group = kGroupPanels * gemm.kernel.lanes;
+  const size_t group = kGroupPanels * kernel.lanes;
   if (tasks == 1) return {{0, rows}, {0, columns}};
   if (rows >= tasks * blocking.rows || columns < tasks * group * 2) {
-    return {share(rows, gemm.kernel.tile_rows, task, tasks), {0, columns}};
+    return {share(rows, kernel.tile_rows, task, tasks), {0, columns}};
   }
   return {{0, rows}, share(columns, group, task, tasks)};
 }
@@ -104,7 +103,7 @@ struct MatrixProduct {
   }
 
   void run(size_t task, size_t tasks, std::byte* workspace) const noexcept {
-    const ProductPart part = split_product(gemm, blocking, input.count, task, tasks);
+    const ProductPart part = split_product(gemm.kernel, gemm.layout.columns, blocking, input.count, task, tasks);
     for_each_block(part.rows, workspace, [&](size_t row, const BlockProduct& block) {
       block.for_each_step(
           part.columns,

@@ -23,12 +23,14 @@ class VectorProduct {
               .panels = packed,
               .panel_stride = gemm.layout.panel_stride,
               .starts = part_at<int32_t>(packed, gemm.layout.starts),
-              .scaling = gemm.scaling(packed, 0)},
+              .scaling = gemm.scaling(packed, 0), .pattern = nullptr, .zero_factors = nullptr},
         packed_(packed, gemm.layout.bytes),
         scratch_bytes_(scratch_bytes),
         work_(product_work(1, args_.columns, args_.terms)) {
-    if (gemm.direct() && gemm.layout.features.pattern_planes == 0) {
-      multiply_ = gemm.kernel.multiply_vector;
+    if (gemm.direct()) multiply_ = gemm.kernel.multiply_vector;
+    if (gemm.layout.features.pattern_planes != 0) {
+      args_.pattern = part_at<int8_t>(packed, gemm.layout.pattern);
+      args_.zero_factors = part_at<int32_t>(packed, gemm.layout.zero_factors);
     }
   }
 

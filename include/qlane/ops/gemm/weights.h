@@ -51,7 +51,7 @@ struct WeightLayout {
     if (panel_stride % 4096 == 0) panel_stride += max_of(kCacheLine, kernel.lanes);
     plane_stride = capped_product(padded_columns / kernel.lanes, panel_stride);
     const size_t group_columns = round_up(columns, kGroupPanels * kernel.lanes);
-    pattern_stride = segments.all_steps() * kStepBytes + kStepTerms * kernel.lanes;
+    pattern_stride = segments.all_steps() * kernel.step_terms + kStepTerms * kernel.lanes;
     Carver carver;
     carver.take(kernel.weight.count * plane_stride);
     // Reading a whole group of these runs on into the factors, harmlessly.
@@ -59,7 +59,7 @@ struct WeightLayout {
     // Packing borrows this part for the column sums.
     factors = carver.take(max_of(group_columns, padded_columns * kernel.weight.count) * 4);
     offsets = carver.take(features.offsets ? group_columns * 4 : 0);
-    zero_factors = carver.take(features.pattern_planes != 0 ? padded_columns * 4 : 0);
+    zero_factors = carver.take(features.pattern_planes != 0 ? group_columns * 4 : 0);
     column_sums = carver.take(features.row_zero_points ? padded_columns * 4 : 0);
     pattern = carver.take(features.pattern_planes * pattern_stride);
     bytes = carver.used();
@@ -110,7 +110,7 @@ inline int64_t write_pattern(const GemmKernel& kernel, const WeightLayout& layou
   auto* pattern = part_at<int8_t>(packed, layout.pattern);
   int64_t sum = 0;
   for (size_t segment = 0; segment < segments.count; ++segment) {
-    int8_t* to = pattern + segment * segments.steps * kStepTerms;
+    int8_t* to = pattern + segment * segments.steps * kernel.step_terms;
     if (!params.zero_points_along_terms) {
       std::memset(to, 1, segments.terms);
       sum += static_cast<int64_t>(segments.terms);
@@ -211,6 +211,24 @@ inline void write_columns(const GemmKernel& kernel, const WeightLayout& layout,
     std::memcpy(packed + layout.factors + at, packed + layout.factors, bytes);
     if (layout.features.offsets)
       std::memcpy(packed + layout.offsets + at, packed + layout.offsets, bytes);
+  }
+}
+
+// Packs `terms` terms of one panel, from where `to` points. gather(i, term, count, row) writes
+// `count` weights of its column i, from `term` on.
+template <class Gather>
+void pack_gathered(const GemmKernel& kernel, PackArgs to, const Gather& gather) noexcept {
+  constexpr size_t kGatheredBytes = 8192;
+  alignas(kCacheLine) std::byte gathered[kGatheredBytes];
+  to.source = gathered;
+  to.source_stride = kGatheredBytes / kernel.lanes;
+  const size_t most_terms = to.source_stride / kernel.weight_bytes;
+  const size_t terms = to.terms;
+  for (size_t term = 0; term < terms; term += most_terms) {
+    to.terms = min_of(most_terms, terms - term);
+    for (size_t i = 0; i < to.columns; ++i) gather(i, term, to.terms, gathered + i * to.source_stride);
+    kernel.pack(to);
+    to.panels += most_terms / kernel.step_terms * kernel.step_bytes() * kernel.lanes;
   }
 }
 
