@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "qlane/core/sub_byte.h"
+
 namespace qlane {
 
 enum class Encoding : uint8_t {
@@ -31,6 +33,13 @@ struct asym16s : Format<int16_t, Encoding::kAsymmetric> {};
 struct asym16u : Format<uint16_t, Encoding::kAsymmetric> {};
 struct sym16s : Format<int16_t, Encoding::kSymmetric> {};
 struct asym32s : Format<int32_t, Encoding::kAsymmetric> {};
+// Two or four values to a byte; sub_byte.h has the order.
+struct asym4s : Format<Int4x2, Encoding::kAsymmetric> {};
+struct asym4u : Format<Uint4x2, Encoding::kAsymmetric> {};
+struct sym4s : Format<Int4x2, Encoding::kSymmetric> {};
+struct asym2s : Format<Int2x4, Encoding::kAsymmetric> {};
+struct asym2u : Format<Uint2x4, Encoding::kAsymmetric> {};
+struct sym2s : Format<Int2x4, Encoding::kSymmetric> {};
 // As an output: the sums themselves, saturated.
 struct s32 : Format<int32_t, Encoding::kPlain> {};
 struct f32 : Format<float, Encoding::kPlain> {};

@@ -10,12 +10,6 @@
 
 namespace qlane {
 
-struct asym4s : Format<Int4x2, Encoding::kAsymmetric> {};
-struct asym4u : Format<Uint4x2, Encoding::kAsymmetric> {};
-struct sym4s : Format<Int4x2, Encoding::kSymmetric> {};
-struct asym2s : Format<Int2x4, Encoding::kAsymmetric> {};
-struct asym2u : Format<Uint2x4, Encoding::kAsymmetric> {};
-struct sym2s : Format<Int2x4, Encoding::kSymmetric> {};
 struct f16 : Format<Float16, Encoding::kPlain> {};
 struct bf16 : Format<BFloat16, Encoding::kPlain> {};
 struct f64 : Format<double, Encoding::kPlain> {};

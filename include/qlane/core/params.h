@@ -37,7 +37,8 @@ struct LinearParams {
   Target target = Target::kBest;
   // For 4-bit weights. If not 0, each run of this many input channels, a multiple of 8 up to 2048,
   // has its own scale and zero point: weight_scales is [N, blocks], and the bias is real. Then
-  // f32(sum) * scale in the above is (the blocks' f32(exact sum) * weight scale, added in order) * input.scale.
+  // f32(sum) * scale in the above is (the blocks' f32(exact sum) * weight scale, added in order) *
+  // input.scale.
   int64_t block_size = 0;
 };
 

@@ -31,10 +31,12 @@ struct WeightSource {
   // An 8- or 4-bit value, plus `flip`.
   uint8_t unsigned_at(ptrdiff_t offset) const noexcept {
     if (!nibbles) return static_cast<uint8_t>(data[offset]) ^ flip;
-    return static_cast<uint8_t>(Uint4x2::get(reinterpret_cast<const Uint4x2*>(data), static_cast<size_t>(offset)) ^ flip);
+    return static_cast<uint8_t>(
+        Uint4x2::get(reinterpret_cast<const Uint4x2*>(data), static_cast<size_t>(offset)) ^ flip);
   }
 
-  void gather(ptrdiff_t offset, ptrdiff_t stride, size_t count, size_t size, std::byte* to) const noexcept {
+  void gather(ptrdiff_t offset, ptrdiff_t stride, size_t count, size_t size,
+              std::byte* to) const noexcept {
     if (!nibbles) return gather_elements(data + offset, stride, count, size, to);
     for (const std::byte* end = to + count; to != end;) {
       if (stride != 1 || offset % 2 != 0 || end - to < 8) {

@@ -94,8 +94,10 @@ class BasicConv {
     QLANE_RETURN_IF_ERROR(bytes.status());
     BasicConv op(plan);
     QLANE_RETURN_IF_ERROR(op.memory_.acquire(*bytes, packed, weights.memory));
-    op.engine_.template pack<StorageOf<W>>(detail::conv_weights(op.geometry(), detail::WeightSource::of(params.weights.data()), weights),
-                                           plan.columns, op.memory_.aligned());
+    op.engine_.template pack<StorageOf<W>>(
+        detail::conv_weights(op.geometry(), detail::WeightSource::of(params.weights.data()),
+                             weights),
+        plan.columns, op.memory_.aligned());
     return op;
   }
 
@@ -154,7 +156,9 @@ struct PlainConv {
                              workspace};
     SerialExecutor executor;
     plan.input_stage.run(geometry, extents, operands, executor);
-    plan.engine.run_plain(conv_weights(geometry, detail::WeightSource::of(params.weights.data()), weights), plan.columns, extents, operands);
+    plan.engine.run_plain(
+        conv_weights(geometry, detail::WeightSource::of(params.weights.data()), weights),
+        plan.columns, extents, operands);
     return {};
   }
 };

@@ -23,8 +23,8 @@ namespace qlane {
 template <class In, class W, class Out>
 class Linear {
   using Formats = typename detail::LayerPlan<In, W, Out>::Formats;
- using Engine = detail::LinearEngine<In, W, Out>;
- using Source = typename Engine::Source;
+  using Engine = detail::LinearEngine<In, W, Out>;
+  using Source = typename Engine::Source;
 
  public:
   using InputFormat = In;
@@ -69,7 +69,7 @@ class Linear {
   Status run(const View<const StorageOf<In>>& input, const View<StorageOf<Out>>& output,
              std::span<std::byte> workspace, E&& executor = {}) const noexcept {
     if (engine_.try_run(input, output, workspace, executor.workers())) return {};
-return run_matrix(input, output, workspace, executor);
+    return run_matrix(input, output, workspace, executor);
   }
 
   Target target() const noexcept { return target_; }
@@ -77,12 +77,20 @@ return run_matrix(input, output, workspace, executor);
  private:
   Linear() = default;
 
-  int64_t input_channels() const noexcept { return static_cast<int64_t>(engine_.visit([](const auto& matrix) { return matrix.terms(); })); }
-  int64_t output_channels() const noexcept { return static_cast<int64_t>(engine_.visit([](const auto& matrix) { return matrix.columns(); })); }
+  int64_t input_channels() const noexcept {
+    return static_cast<int64_t>(engine_.visit([](const auto& matrix) { return matrix.terms(); }));
+  }
+  int64_t output_channels() const noexcept {
+    return static_cast<int64_t>(engine_.visit([](const auto& matrix) { return matrix.columns(); }));
+  }
   size_t needed_bytes(size_t rows, size_t workers) const noexcept {
- return detail::workspace_for(engine_.visit([=](const auto& matrix) { return matrix.scratch_bytes(rows); }), workers);
-}
-  size_t packed_size() const noexcept { return detail::kCacheLine + engine_.visit([](const auto& matrix) { return matrix.packed_bytes(); }); }
+    return detail::workspace_for(
+        engine_.visit([=](const auto& matrix) { return matrix.scratch_bytes(rows); }), workers);
+  }
+  size_t packed_size() const noexcept {
+    return detail::kCacheLine +
+           engine_.visit([](const auto& matrix) { return matrix.packed_bytes(); });
+  }
 
   template <class E>
   [[gnu::noinline]] Status run_matrix(const View<const StorageOf<In>>& input,
@@ -97,8 +105,7 @@ return run_matrix(input, output, workspace, executor);
     QLANE_RETURN_IF_ERROR(detail::view_rows("output", output, to));
     if (to.empty()) return {};
 
-    const size_t needed =
-        needed_bytes(from.count, executor.workers());
+    const size_t needed = needed_bytes(from.count, executor.workers());
     QLANE_RETURN_IF_ERROR(detail::check_buffer("workspace", workspace, needed));
     workspace = workspace.first(needed);
     QLANE_RETURN_IF_ERROR(detail::check_separate(from, to, workspace));
@@ -114,7 +121,7 @@ return run_matrix(input, output, workspace, executor);
     QLANE_RETURN_IF_ERROR(op.engine_.plan(params, source));
     QLANE_RETURN_IF_ERROR(op.memory_.acquire(op.packed_size(), packed, source.memory));
     op.target_ = source.target;
- op.engine_.pack(params, source, op.memory_.aligned());
+    op.engine_.pack(params, source, op.memory_.aligned());
     return op;
   }
 

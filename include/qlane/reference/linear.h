@@ -33,7 +33,8 @@ void linear(const LinearParams<W, Out>& params, const View<const StorageOf<In>>&
         SumOf<In> products = 0;
         for (int64_t k = begin; k < end; ++k) {
           products += centered<In>(values[k], params.input.zero_point) *
-                      centered_weight<W>(params.weights.data(), (n * strides[0]) + (k * strides[1]), weight_zero);
+                      centered_weight<W>(params.weights.data(), (n * strides[0]) + (k * strides[1]),
+                                         weight_zero);
         }
         return products;
       };
@@ -42,14 +43,16 @@ void linear(const LinearParams<W, Out>& params, const View<const StorageOf<In>>&
           auto index = static_cast<size_t>(n * ((depth + size - 1) / size));
           float total = 0;
           for (int64_t k = 0; k < depth; k += size, ++index) {
-            const float block = to_float(sum(k, std::min(k + size, depth), params.weight_zero_points[index]));
+            const float block =
+                to_float(sum(k, std::min(k + size, depth), params.weight_zero_points[index]));
             total = add(total, multiply(block, flush_subnormal(params.weight_scales[index])));
           }
           results[n] = scaled_output<Out>(params, channel, total, 1);
           continue;
         }
       }
-      results[n] = output_stage<Out>(params, channel, sum(0, depth, params.weight_zero_points[channel]));
+      results[n] =
+          output_stage<Out>(params, channel, sum(0, depth, params.weight_zero_points[channel]));
     }
   }
 }

@@ -39,7 +39,8 @@ Centered centered(StorageOf<F> value, int32_t zero_point) {
 template <class W>
 auto centered_weight(const StorageOf<W>* weights, int64_t offset, int32_t zero_point) {
   if constexpr (IsSubByte<StorageOf<W>>) {
-    return static_cast<int32_t>(StorageOf<W>::get(weights, static_cast<size_t>(offset)) - zero_point_of<W>(zero_point));
+    return static_cast<int32_t>(StorageOf<W>::get(weights, static_cast<size_t>(offset)) -
+                                zero_point_of<W>(zero_point));
   } else {
     return centered<W>(weights[offset], zero_point);
   }
@@ -58,21 +59,21 @@ inline float clamp_real(float value, const Clamp<float>& clamp) {
 
 template <class Out, class Params>
 StorageOf<Out> scaled_output(const Params& params, size_t channel, float sum, float weight_scale) {
-    float factor = flush_subnormal(multiply(flush_subnormal(params.input.scale),
-                                            flush_subnormal(weight_scale)));
-    float offset = flush_subnormal(params.bias.real(channel));
-    if constexpr (Out::kQuantized) {
-      factor = flush_subnormal(divide(factor, params.output.scale));
-      offset = flush_subnormal(divide(offset, params.output.scale));
-    }
-    float value = multiply(sum, factor);
-    if (params.bias.is_real()) value = add(value, offset);  // adding 0 would turn -0 into +0
-    if constexpr (Out::kQuantized) {
-      return clamp_integer(round_half_even(value) + zero_point_of<Out>(params.output.zero_point),
-                           params.clamp);
-    } else {
-      return clamp_real(value, params.clamp);
-    }
+  float factor =
+      flush_subnormal(multiply(flush_subnormal(params.input.scale), flush_subnormal(weight_scale)));
+  float offset = flush_subnormal(params.bias.real(channel));
+  if constexpr (Out::kQuantized) {
+    factor = flush_subnormal(divide(factor, params.output.scale));
+    offset = flush_subnormal(divide(offset, params.output.scale));
+  }
+  float value = multiply(sum, factor);
+  if (params.bias.is_real()) value = add(value, offset);  // adding 0 would turn -0 into +0
+  if constexpr (Out::kQuantized) {
+    return clamp_integer(round_half_even(value) + zero_point_of<Out>(params.output.zero_point),
+                         params.clamp);
+  } else {
+    return clamp_real(value, params.clamp);
+  }
 }
 
 // The stored value for the `sum` of products of one output channel. `params` has the fields input,
@@ -83,7 +84,7 @@ StorageOf<Out> output_stage(const Params& params, size_t channel, int64_t sum) {
   if constexpr (std::is_same_v<Out, s32>) {
     return clamp_integer(sum, params.clamp);
   } else {
-return scaled_output<Out>(params, channel, to_float(sum), params.weight_scales[channel]);
+    return scaled_output<Out>(params, channel, to_float(sum), params.weight_scales[channel]);
   }
 }
 

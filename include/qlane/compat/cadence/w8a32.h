@@ -115,7 +115,9 @@ class W8a32Conv {
            std::byte* output, std::byte* scratch) noexcept {
     const auto pixels = static_cast<size_t>(output_[1]);
     const auto channels = static_cast<size_t>(output_[2]);
-    ConvWeights weights = {.source = WeightSource::of(part_at<int8_t>(weight, 0)), .output_stride = input_[2], .input_stride = 1};
+    ConvWeights weights = {.source = WeightSource::of(part_at<int8_t>(weight, 0)),
+                           .output_stride = input_[2],
+                           .input_stride = 1};
     weights.tap_strides[kMaxSpatialAxes - 1] = output_[2] * input_[2];
     const auto workspace = std::span(scratch, scratch_bytes()).subspan(staged_bytes());
     for (size_t item = 0; item < batch_; ++item) {

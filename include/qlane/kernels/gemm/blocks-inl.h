@@ -21,8 +21,9 @@ struct BlockTile<Dot, kPlanes, kRows, kPanels, std::index_sequence<T...>> {
     hn::Store(hn::Add(hn::Load(df, total), scaled), df, total);
   }
 
-  static HWY_INLINE void Block(const BlocksArgs& args, size_t row, const std::byte* const* rows, size_t step,
-                               const std::byte*& weights, const int32_t* row_sums, float* totals, Sum<T>... sums) {
+  static HWY_INLINE void Block(const BlocksArgs& args, size_t row, const std::byte* const* rows,
+                               size_t step, const std::byte*& weights, const int32_t* row_sums,
+                               float* totals, Sum<T>... sums) {
     const size_t lanes = hn::Lanes(D());
     const std::byte* header = weights;
     std::byte* unused = nullptr;
@@ -30,8 +31,8 @@ struct BlockTile<Dot, kPlanes, kRows, kPanels, std::index_sequence<T...>> {
       if constexpr (kPlanes > 1) ((sums = hn::ShiftLeft<8>(sums)), ...);
       weights = header + kBlockHeaderBytes * lanes;
       Tile<Dot, kRows, kPanels>::Steps(rows, plane * args.plane_stride + 8 * step,
-                                       min_of(args.block_steps, args.steps - step), weights, nullptr,
-                                       args.panel_stride, unused, sums...);
+                                       min_of(args.block_steps, args.steps - step), weights,
+                                       nullptr, args.panel_stride, unused, sums...);
     }
     (Add(sums, header + T % kPanels * args.panel_stride, args.zero_terms[row + T / kPanels],
          row_sums[T / kPanels], totals + T / kPanels * args.totals_stride + T % kPanels * lanes),
@@ -44,11 +45,13 @@ struct BlockTile<Dot, kPlanes, kRows, kPanels, std::index_sequence<T...>> {
     const std::byte* rows[kRows];
     ((rows[T / kPanels] = args.fed + (row + T / kPanels) * args.fed_stride), ...);
     float* totals = args.totals + row * args.totals_stride + panel * lanes;
-    (StoreBytes(hn::Zero(D()), totals + T / kPanels * args.totals_stride + T % kPanels * lanes), ...);
+    (StoreBytes(hn::Zero(D()), totals + T / kPanels * args.totals_stride + T % kPanels * lanes),
+     ...);
     const std::byte* weights = args.panels + panel * args.panel_stride;
     const int32_t* row_sums = args.row_sums + row;
     for (size_t step = 0; step < args.steps; step += args.block_steps, row_sums += args.rows) {
-      Block(args, row, rows, step, weights, row_sums, totals, (static_cast<void>(T), hn::Zero(D()))...);
+      Block(args, row, rows, step, weights, row_sums, totals,
+            (static_cast<void>(T), hn::Zero(D()))...);
     }
   }
 };

@@ -49,7 +49,8 @@ GemmKernel MakeKernel(GemmFor<Input, Weight, Output> /*key*/) {
       .output_bytes = sizeof(typename Finish::T),
       .input = InputSplit::kPlanes,
       .weight = WeightPlanes<Weight>(),
- .pack = &Pack<std::conditional_t<IsSubByte<Weight>, int8_t, Weight>, Dot::kWordTerms, IsSubByte<Weight>>,
+      .pack = &Pack<std::conditional_t<IsSubByte<Weight>, int8_t, Weight>, Dot::kWordTerms,
+                    IsSubByte<Weight>>,
       .feed = &Feed<Input, Fed>,
       .multiply = &Multiply<Dot, kFolds>,
       .dot_rows = &DotRows<Dot>,
@@ -79,7 +80,8 @@ void OnFloats(const Args& args) {
   kStage(bytes);
 }
 
-template <class Dot, class Weight> GemmKernel MakeKernel(GemmFor<float, Weight, float> /*key*/) {
+template <class Dot, class Weight>
+GemmKernel MakeKernel(GemmFor<float, Weight, float> /*key*/) {
   using Real = Lazy<FloatDot, Dot>;
   using Byte = typename Real::Fed;
   using Float = typename Real::Sum;

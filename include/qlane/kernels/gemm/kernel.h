@@ -208,7 +208,7 @@ struct GemmKernel {
   VectorKernel multiply_vector;
 
   constexpr bool nibbles() const noexcept { return weight.bits == 4; }
- constexpr bool mixed() const noexcept { return real && weight_bytes == 1; }
+  constexpr bool mixed() const noexcept { return real && weight_bytes == 1; }
   // Both for each column of a panel.
   constexpr size_t header_bytes() const noexcept { return mixed() ? sizeof(float) : 0; }
   constexpr size_t step_bytes() const noexcept { return mixed() ? 1 : kStepBytes; }

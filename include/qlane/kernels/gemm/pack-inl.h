@@ -103,7 +103,8 @@ void Pack(const PackArgs& args) {
                            args.source_stride, columns, terms, plane, lanes, staged});
         TransposeStaged(staged, div_up(terms, kBlockTerms));
         constexpr size_t kVectors = kNibbles ? 2 : 1;
-        for (size_t step = 0; step < div_up(terms, kStepTerms); step += kVectors, to += step_bytes) {
+        for (size_t step = 0; step < div_up(terms, kStepTerms);
+             step += kVectors, to += step_bytes) {
           const VI32 quads = LoadBytes<int32_t>(staged + step * step_bytes);
           sums = hn::Add(sums, StoreStep<kWordTerms>(quads, to));
           if constexpr (kNibbles) {

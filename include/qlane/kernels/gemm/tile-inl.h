@@ -20,12 +20,14 @@ struct Tile<Dot, kRows, kPanels, kFrom, std::index_sequence<T...>> {
 
   // The bytes from one word of weights to the next.
   static HWY_INLINE size_t WordStride() {
-    return hn::Lanes(DI32()) * (kKept ? 4 * kPanels : Dot::kWordTerms / (kTakesNibbles<Dot> ? 2 : 1));
+    return hn::Lanes(DI32()) *
+           (kKept ? 4 * kPanels : Dot::kWordTerms / (kTakesNibbles<Dot> ? 2 : 1));
   }
 
   // Word kWord of the step at `step`.
   template <size_t kWord>
-  static HWY_INLINE VI32 LoadWeights(const std::byte* step, const std::byte* headers, size_t panel_offset) {
+  static HWY_INLINE VI32 LoadWeights(const std::byte* step, const std::byte* headers,
+                                     size_t panel_offset) {
     const std::byte* from = step + kWord * WordStride() + panel_offset;
     if constexpr (kKept) {
       return LoadBytes<int32_t>(from);
@@ -39,8 +41,9 @@ struct Tile<Dot, kRows, kPanels, kFrom, std::index_sequence<T...>> {
   }
 
   template <size_t kWord, size_t... P>
-  static HWY_INLINE void Keep(const std::byte* weights, const std::byte* headers, size_t panel_stride,
-                              std::byte*& keep, std::index_sequence<P...> /*panels*/) {
+  static HWY_INLINE void Keep(const std::byte* weights, const std::byte* headers,
+                              size_t panel_stride, std::byte*& keep,
+                              std::index_sequence<P...> /*panels*/) {
     if constexpr (kFrom == Weights::kPackedAndKeep) {
       StoreVectors(keep, LoadWeights<kWord>(weights, headers, P * panel_stride)...);
       keep += kPanels * 4 * hn::Lanes(DI32());
@@ -50,7 +53,8 @@ struct Tile<Dot, kRows, kPanels, kFrom, std::index_sequence<T...>> {
   // Adds one word of terms to every sum.
   template <size_t kWord>
   static HWY_INLINE void Word(const std::byte* const* rows, size_t at, const std::byte* weights,
-                              const std::byte* headers, size_t panel_stride, std::byte*& keep, Sum<T>&... sums) {
+                              const std::byte* headers, size_t panel_stride, std::byte*& keep,
+                              Sum<T>&... sums) {
     ((sums = Dot::MulAdd(BroadcastWord(rows[T / kPanels] + at + 4 * kWord),
                          LoadWeights<kWord>(weights, headers, T % kPanels * panel_stride), sums)),
      ...);
@@ -58,7 +62,8 @@ struct Tile<Dot, kRows, kPanels, kFrom, std::index_sequence<T...>> {
   }
 
   // Adds both words of a step to one sum, for a policy that takes them together.
-  static HWY_INLINE Sum<0> Step(const std::byte* input, const std::byte* weights, size_t panel_offset, Sum<0> sum) {
+  static HWY_INLINE Sum<0> Step(const std::byte* input, const std::byte* weights,
+                                size_t panel_offset, Sum<0> sum) {
     const VI32 first = LoadWeights<0>(weights, nullptr, panel_offset);
     const VI32 second = LoadWeights<1>(weights, nullptr, panel_offset);
     if constexpr (kFolded) {
@@ -80,7 +85,8 @@ struct Tile<Dot, kRows, kPanels, kFrom, std::index_sequence<T...>> {
         Keep<1>(weights, headers, panel_stride, keep, std::make_index_sequence<kPanels>());
       } else {
         Word<0>(rows, at, weights, headers, panel_stride, keep, sums...);
-        if constexpr (kStepWords == 2) Word<1>(rows, at, weights, headers, panel_stride, keep, sums...);
+        if constexpr (kStepWords == 2)
+          Word<1>(rows, at, weights, headers, panel_stride, keep, sums...);
       }
       weights += kStepWords * WordStride();
       at += kStepWords * 4;

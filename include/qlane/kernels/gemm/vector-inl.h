@@ -7,7 +7,8 @@ struct RowTiles {
   static constexpr bool kReal = std::is_same_v<typename Dot::Sum, float>;
 
   template <class... V>
-  static HWY_INLINE void Start(const VectorArgs& args, size_t column, int32_t row_term, V&... sums) {
+  static HWY_INLINE void Start(const VectorArgs& args, size_t column, int32_t row_term,
+                               V&... sums) {
     const int32_t* starts = args.starts + column;
     ((sums = LoadBytes<typename Dot::Sum>(starts), starts += hn::Lanes(DI32())), ...);
     if constexpr (!kReal) {

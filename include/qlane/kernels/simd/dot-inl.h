@@ -85,8 +85,8 @@ struct QuadDot {
   }
 };
 
-// 4-bit weights, as values from 0 to 15. A byte holds a term of a step's first word in its low half,
-// and one of its second in its high half. Base is the target's policy for bytes.
+// 4-bit weights, as values from 0 to 15. A byte holds a term of a step's first word in its low
+// half, and one of its second in its high half. Base is the target's policy for bytes.
 template <class Base>
 struct NibbleDot {
   using Fed = std::conditional_t<Base::kWidens, uint8_t, typename Base::Fed>;
@@ -108,10 +108,12 @@ struct NibbleDot {
     return MulAddStep(input, hn::Zero(D()), weights, hn::Zero(D()), sums);
   }
 
-  static HWY_INLINE VI32 MulAddStep(VI32 input0, VI32 input1, VI32 weights0, VI32 weights1, VI32 sums) {
+  static HWY_INLINE VI32 MulAddStep(VI32 input0, VI32 input1, VI32 weights0, VI32 weights1,
+                                    VI32 sums) {
     if constexpr (Base::kWidens) {
       const auto quads = hn::Add(Pairs(input0, weights0), Pairs(input1, weights1));
-      return Fence(hn::Add(sums, hn::WidenMulPairwiseAdd(D(), quads, hn::Set(hn::DFromV<decltype(quads)>(), 1))));
+      return Fence(hn::Add(
+          sums, hn::WidenMulPairwiseAdd(D(), quads, hn::Set(hn::DFromV<decltype(quads)>(), 1))));
     } else {
       return Base::MulAdd(input1, weights1, Base::MulAdd(input0, weights0, sums));
     }
@@ -120,7 +122,8 @@ struct NibbleDot {
  private:
   // With weights this small, even four products fit 16 bits: nothing saturates.
   static HWY_INLINE auto Pairs(VI32 input, VI32 weights) {
-    return hn::SatWidenMulPairwiseAdd(hn::Repartition<int16_t, D>(), hn::BitCast(hn::Repartition<uint8_t, D>(), input),
+    return hn::SatWidenMulPairwiseAdd(hn::Repartition<int16_t, D>(),
+                                      hn::BitCast(hn::Repartition<uint8_t, D>(), input),
                                       hn::BitCast(hn::Repartition<int8_t, D>(), weights));
   }
 };

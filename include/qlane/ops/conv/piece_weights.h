@@ -117,12 +117,15 @@ class PiecePacker {
               std::byte* to) const noexcept {
     const size_t size = kernel_.weight_bytes;
     const size_t group = output / geometry_.group_outputs;
-    const ptrdiff_t from = first_tap + static_cast<ptrdiff_t>(group) * weights_.group_stride +
+    const ptrdiff_t from =
+        first_tap + static_cast<ptrdiff_t>(group) * weights_.group_stride +
         static_cast<ptrdiff_t>(output % geometry_.group_outputs) * weights_.output_stride;
     const size_t tap_terms = layout_.bundle_inputs();
     const size_t own = (group - piece_.groups.begin) % layout_.bundle_groups * layout_.group_inputs;
     if (layout_.bundle_groups > 1)
-      fill_elements(to, count, size, params_.weight_zero_points[output] + (kernel_.nibbles() ? weights_.source.flip : 0));
+      fill_elements(
+          to, count, size,
+          params_.weight_zero_points[output] + (kernel_.nibbles() ? weights_.source.flip : 0));
     const ptrdiff_t tap_stride = piece_.axes[2].tap_step * weights_.tap_strides[2];
     for (size_t tap = term / tap_terms; tap * tap_terms < term + count; ++tap) {
       const size_t start = tap * tap_terms + own;
@@ -130,8 +133,8 @@ class PiecePacker {
       const size_t end = min_of(start + layout_.group_inputs, term + count);
       if (begin >= end) continue;
       weights_.source.gather(from + static_cast<ptrdiff_t>(tap) * tap_stride +
-                          static_cast<ptrdiff_t>(begin - start) * weights_.input_stride,
-                      weights_.input_stride, end - begin, size, to + (begin - term) * size);
+                                 static_cast<ptrdiff_t>(begin - start) * weights_.input_stride,
+                             weights_.input_stride, end - begin, size, to + (begin - term) * size);
     }
   }
 

@@ -16,7 +16,8 @@
 
 namespace qlane::detail {
 
-inline ConvWeights conv_weights(const ConvGeometry& geometry, WeightSource source, const Strided& tensor) noexcept {
+inline ConvWeights conv_weights(const ConvGeometry& geometry, WeightSource source,
+                                const Strided& tensor) noexcept {
   // The first axis is split into groups; the other channel axis is within a group.
   const ptrdiff_t split = tensor.strides[0];
   const ptrdiff_t within = tensor.strides[channel_axis(geometry.layout, tensor.rank)];

@@ -17,7 +17,7 @@ namespace qlane::detail {
 // tap_strides[axis].
 struct ConvWeights {
   WeightSource source = {};
- ptrdiff_t group_stride = 0;  // all in its units
+  ptrdiff_t group_stride = 0;  // all in its units
   ptrdiff_t output_stride = 0;
   ptrdiff_t input_stride = 0;
   ptrdiff_t tap_strides[kMaxSpatialAxes] = {};

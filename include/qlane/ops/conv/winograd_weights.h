@@ -96,7 +96,8 @@ struct WinogradWeights {
   template <class W>
   static int32_t gather(const ConvWeights& weights, size_t output, size_t input, int32_t zero_point,
                         size_t lane, Lanes (&taps)[3][3]) noexcept {
-    const std::byte* from = weights.source.data + static_cast<ptrdiff_t>(output) * weights.output_stride +
+    const std::byte* from = weights.source.data +
+                            static_cast<ptrdiff_t>(output) * weights.output_stride +
                             static_cast<ptrdiff_t>(input) * weights.input_stride;
     int32_t sum = 0;
     for (ptrdiff_t y = 0; y < 3; ++y) {

@@ -32,7 +32,8 @@ class DepthwiseConv {
     constexpr bool kMixed = std::is_same_v<Input, float> && sizeof(Weight) == 1;
     if (wide || (kMixed && !scaled_weights_are_finite(params))) return false;
     // So few weights gain nothing from staying in 4 bits.
-    using Packed = std::conditional_t<kMixed, float, std::conditional_t<IsSubByte<Weight>, int8_t, Weight>>;
+    using Packed =
+        std::conditional_t<kMixed, float, std::conditional_t<IsSubByte<Weight>, int8_t, Weight>>;
     const DepthwiseKernel kernel = find_kernel<DepthwiseFor<Input, Packed, Output>>(target);
     layer_ = {};
     layer_.geometry = geometry;
@@ -42,9 +43,10 @@ class DepthwiseConv {
     layer_.input_bytes = sizeof(Input);
     layer_.output_bytes = std::is_same_v<Output, RawSum> ? sizeof(int32_t) : sizeof(Output);
     layer_.mixed = kMixed;
-    
+
     if constexpr (std::is_integral_v<Input>) {
-      if (kernel.bytes.word_terms != 0 && (IsSubByte<Weight> || weights_are_centered(params, std::is_signed_v<Weight> ? 0 : 128)))
+      if (kernel.bytes.word_terms != 0 &&
+          (IsSubByte<Weight> || weights_are_centered(params, std::is_signed_v<Weight> ? 0 : 128)))
         layer_.stages = kernel.bytes;
       set_input(params.input_zero_point, std::is_signed_v<Input>);
     }

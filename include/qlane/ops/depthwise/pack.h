@@ -154,7 +154,8 @@ class DepthwisePacker {
       }
     } else if (layer_.real()) {
       for (size_t i = 0; i < to.channels; ++i) {
-        std::memcpy(&to.at(kFirstWordEntry + word, i), weights_.source.data + sources_[i] + taps.offsets[0], sizeof(float));
+        std::memcpy(&to.at(kFirstWordEntry + word, i),
+                    weights_.source.data + sources_[i] + taps.offsets[0], sizeof(float));
       }
     } else if (layer_.stages.word_terms == 2) {
       pack_terms<0, 1>(to, taps, word);

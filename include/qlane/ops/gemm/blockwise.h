@@ -87,7 +87,8 @@ class BlockwiseMatrix {
     const size_t work = product_work(input.count, columns_, terms());
     run_tasks(executor, task_count(work, executor.workers()), workspace, scratch.carver.used(),
               [&](size_t task, size_t tasks, std::byte* memory) {
-                const ProductPart part = split_product(kernels_.gemm, columns_, blocking_, input.count, task, tasks);
+                const ProductPart part =
+                    split_product(kernels_.gemm, columns_, blocking_, input.count, task, tasks);
                 for (size_t row = part.rows.begin; row < part.rows.end; row += scratch.rows) {
                   const Interval rows = {row, min_of(row + scratch.rows, part.rows.end)};
                   feed(input, rows, scratch, memory);
@@ -104,7 +105,8 @@ class BlockwiseMatrix {
   struct Scratch {
     Scratch(const BlockwiseMatrix& matrix, size_t count) noexcept
         : rows(min_of(count, kMostRows)),
-          plane_stride(round_up(rows * matrix.blocking_.fed_stride + matrix.kernels_.gemm.fed_slack(), kCacheLine)) {
+          plane_stride(round_up(
+              rows * matrix.blocking_.fed_stride + matrix.kernels_.gemm.fed_slack(), kCacheLine)) {
       carver.take(matrix.kernels_.gemm.input.count * plane_stride);
       quantized = carver.take(matrix.dynamic() ? matrix.terms() : 0);
       quantizations = carver.take(rows * sizeof(Quantization));
@@ -124,19 +126,22 @@ class BlockwiseMatrix {
   };
 
   bool dynamic() const noexcept { return kernels_.dynamic.rescale != nullptr; }
-  size_t padded_columns() const noexcept { return round_up(columns_, kGroupPanels * kernels_.gemm.lanes); }
+  size_t padded_columns() const noexcept {
+    return round_up(columns_, kGroupPanels * kernels_.gemm.lanes);
+  }
   Interval terms_of(size_t block) const noexcept {
     const size_t size = block_steps_ * kernels_.gemm.step_terms;
     return {block * size, min_of((block + 1) * size, terms())};
   }
 
-  void pack_block(const MatrixSource& source, const BlockParams& blocks, size_t column, size_t block,
-                  std::byte* header) const noexcept {
+  void pack_block(const MatrixSource& source, const BlockParams& blocks, size_t column,
+                  size_t block, std::byte* header) const noexcept {
     const size_t lanes = kernels_.gemm.lanes;
     const size_t count = min_of(lanes, columns_ - column);
     auto* words = part_at<int32_t>(header, lanes * sizeof(float));
     source.pack_panel(kernels_.gemm, column, terms_of(block).begin,
-                      {nullptr, 0, count, terms_of(block).size(), header + kBlockHeaderBytes * lanes, 0, 0, words, 0});
+                      {nullptr, 0, count, terms_of(block).size(),
+                       header + kBlockHeaderBytes * lanes, 0, 0, words, 0});
     for (size_t i = 0; i < count; ++i) {
       const size_t index = (column + i) * blocks_ + block;
       part_at<float>(header, 0)[i] = flush_subnormal(blocks.scales[index]);
@@ -144,7 +149,8 @@ class BlockwiseMatrix {
     }
   }
 
-  void feed(const InputRows& input, Interval rows, const Scratch& scratch, std::byte* memory) const noexcept {
+  void feed(const InputRows& input, Interval rows, const Scratch& scratch,
+            std::byte* memory) const noexcept {
     const GemmKernel& kernel = kernels_.gemm;
     auto* zero_terms = part_at<int32_t>(memory, scratch.zero_terms);
     for (size_t i = 0; i < rows.size(); ++i) {
@@ -154,7 +160,8 @@ class BlockwiseMatrix {
       if (dynamic()) {
         const auto* reals = part_at<float>(row, 0);
         quantization = dynamic_quantization(kernels_.dynamic.widen_range({}, reals, terms()));
-        kernels_.dynamic.quantize(quantization, false, reals, terms(), part_at<uint8_t>(memory, scratch.quantized));
+        kernels_.dynamic.quantize(quantization, false, reals, terms(),
+                                  part_at<uint8_t>(memory, scratch.quantized));
         row = memory + scratch.quantized;
       }
       kernel.feed({row, 0, 1, terms(), memory + i * blocking_.fed_stride, 0, scratch.plane_stride});
@@ -173,11 +180,13 @@ class BlockwiseMatrix {
     for (size_t block = 0; block < blocks_; ++block, row_sums += rows) {
       const Interval terms = terms_of(block);
       const size_t steps = min_of(block_steps_, segments_.steps - block * block_steps_);
-      for (size_t i = 0; i < rows; ++i) row_sums[i] = zero_terms[i] * static_cast<int32_t>(terms.size());
+      for (size_t i = 0; i < rows; ++i)
+        row_sums[i] = zero_terms[i] * static_cast<int32_t>(terms.size());
       for (size_t plane = 0; plane < kernel.input.count; ++plane) {
         int32_t sums[kMostRows];
-        kernel.dot_rows({fed, rows, &kOneSegment, 1, plane * scratch.plane_stride + terms.begin, steps},
-                        part_at<int8_t>(packed_, ones_ + terms.begin), sums);
+        kernel.dot_rows(
+            {fed, rows, &kOneSegment, 1, plane * scratch.plane_stride + terms.begin, steps},
+            part_at<int8_t>(packed_, ones_ + terms.begin), sums);
         for (size_t i = 0; i < rows; ++i) row_sums[i] += sums[i] * (1 << (8 * plane));
       }
     }
@@ -209,7 +218,8 @@ class BlockwiseMatrix {
       if (dynamic()) {
         // Float sums need no column sums, so any readable array will do.
         kernels_.dynamic.rescale({totals, kStepColumns, true, rows.size(), count,
-                                  part_at<Quantization>(memory, scratch.quantizations), 1, totals, scaling, to, output.stride});
+                                  part_at<Quantization>(memory, scratch.quantizations), 1, totals,
+                                  scaling, to, output.stride});
       } else {
         kernel.finish({totals, kStepColumns, true, rows.size(), count, scaling, to, output.stride});
       }

@@ -54,7 +54,10 @@ class DynamicMatrix : private PackedMatrix {
     const Call call = {input, output, scratch, sweep, shared};
     run_tasks(executor, tasks(input.count, executor.workers()), workspace, scratch.carver.used(),
               [&](size_t task, size_t count, std::byte* memory) {
-                run_part(call, split_product(gemm_.kernel, columns(), blocking_, input.count, task, count), memory);
+                run_part(
+                    call,
+                    split_product(gemm_.kernel, columns(), blocking_, input.count, task, count),
+                    memory);
               });
   }
 

@@ -39,14 +39,16 @@ struct ProductFormats {
   static constexpr bool kReal =
       std::is_same_v<In, f32> && std::is_same_v<W, f32> && std::is_same_v<Out, f32>;
   // Float input that meets 8-bit weights as it is.
-  static constexpr bool kMixed =
-      std::is_same_v<In, f32> && W::kQuantized && kValueBits<Weight> == 8 && std::is_same_v<Out, f32>;
- static constexpr bool kNibbles = kValueBits<Weight> == 4;
+  static constexpr bool kMixed = std::is_same_v<In, f32> && W::kQuantized &&
+                                 kValueBits<Weight> == 8 && std::is_same_v<Out, f32>;
+  static constexpr bool kNibbles = kValueBits<Weight> == 4;
   static_assert(kReal || kMixed ||
-                    (In::kQuantized && kValueBits<Input> >= 8 && kValueBits<StorageOf<Out>> >= 8 && W::kQuantized && kValueBits<Weight> >= 4 && sizeof(Weight) <= 2 &&
+                    (In::kQuantized && kValueBits<Input> >= 8 && kValueBits<StorageOf<Out>> >= 8 &&
+                     W::kQuantized && kValueBits<Weight> >= 4 && sizeof(Weight) <= 2 &&
                      sizeof(Input) + sizeof(Weight) <= 5),
                 "a product takes f32 input and output with f32 or 8-bit weights, or quantized "
-                "input with 4-, 8- or 16-bit weights, and " "32-bit input only with 4- or 8-bit weights");
+                "input with 4-, 8- or 16-bit weights, and "
+                "32-bit input only with 4- or 8-bit weights");
 
   static constexpr bool kRaw = std::is_same_v<Out, s32>;
   using Output = boost::mp11::mp_if_c<kRaw, RawSum, StorageOf<Out>>;

@@ -30,11 +30,14 @@ struct LayerPlan {
                                     std::span<const std::byte>& memory) noexcept {
     InputRows weights;
     QLANE_RETURN_IF_ERROR(check_weights(params.weights, weights, memory));
-    if (params.block_size != 0) return {Code::kInvalidValue, "block_size", "applies only to 4-bit weights with 8- or 16-bit input and scaled output"};
+    if (params.block_size != 0)
+      return {Code::kInvalidValue, "block_size",
+              "applies only to 4-bit weights with 8- or 16-bit input and scaled output"};
     if constexpr (kDynamic) QLANE_RETURN_IF_ERROR(check_dynamic_layer(params.input, params.bias));
     const Result<ColumnParams> columns = Formats::column_params(params, weights.count);
     QLANE_RETURN_IF_ERROR(columns.status());
-    source = {WeightSource::of(params.weights.data()), weights.stride, weights.count, weights.length, *columns};
+    source = {WeightSource::of(params.weights.data()), weights.stride, weights.count,
+              weights.length, *columns};
     return {};
   }
 
@@ -61,8 +64,8 @@ struct LayerPlan {
     QLANE_RETURN_IF_ERROR(features.status());
     if constexpr (kDynamic) {
       QLANE_RETURN_IF_ERROR(check_dynamic_terms(source.terms));
-      matrix = {find_kernel<DynamicFor<StorageOf<Multiplied>, Formats::kNibbles>>(target), kernel, source, *features,
-                range};
+      matrix = {find_kernel<DynamicFor<StorageOf<Multiplied>, Formats::kNibbles>>(target), kernel,
+                source, *features, range};
     } else {
       matrix = {kernel, source, *features, range};
     }

@@ -15,7 +15,8 @@ class LinearEngine {
   using Plan = LayerPlan<In, W, Out>;
   using Input = typename Plan::Formats::Input;
   using Params = LinearParams<W, Out>;
-  static constexpr bool kTakesBlocks = Plan::Formats::kNibbles && sizeof(Input) <= 2 && !Plan::Formats::kRaw;
+  static constexpr bool kTakesBlocks =
+      Plan::Formats::kNibbles && sizeof(Input) <= 2 && !Plan::Formats::kRaw;
   struct NoBlocks {};
 
  public:
@@ -28,7 +29,8 @@ class LinearEngine {
   // Checks the parameters, and does everything but the packing.
   [[gnu::cold]] Status plan(const Params& params, Source& source) noexcept {
     const bool blockwise = kTakesBlocks && params.block_size != 0;
-    QLANE_RETURN_IF_ERROR(Plan::check(blockwise ? without_blocks(params) : params, source.matrix, source.memory));
+    QLANE_RETURN_IF_ERROR(
+        Plan::check(blockwise ? without_blocks(params) : params, source.matrix, source.memory));
     source.target = params.target;
     QLANE_RETURN_IF_ERROR(resolve_target(source.target));
     const OutputRange range = output_range(params.clamp, params.output.zero_point);
@@ -38,7 +40,8 @@ class LinearEngine {
     return Plan::plan(source.matrix, source.target, range, matrix_);
   }
 
-  void pack([[maybe_unused]] const Params& params, const Source& source, std::byte* packed) noexcept {
+  void pack([[maybe_unused]] const Params& params, const Source& source,
+            std::byte* packed) noexcept {
     if constexpr (kTakesBlocks) {
       if (!blocks_.empty()) return blocks_.pack(source.matrix, block_params(params), packed);
     }
@@ -78,9 +81,11 @@ class LinearEngine {
             given ? params.weight_zero_points : W::kFixedZeroPoint};
   }
 
-  Status plan_blocks(const Params& params, const Source& source, const OutputRange& range) noexcept {
+  Status plan_blocks(const Params& params, const Source& source,
+                     const OutputRange& range) noexcept {
     QLANE_RETURN_IF_ERROR(check_within("block_size", params.block_size, {8, kMaxBlockSize}));
-    if (params.block_size % 8 != 0) return {Code::kInvalidValue, "block_size", "must be a multiple of 8"};
+    if (params.block_size % 8 != 0)
+      return {Code::kInvalidValue, "block_size", "must be a multiple of 8"};
     QLANE_RETURN_IF_ERROR(check_term_count("weights", source.matrix.terms));
     const BlockParams blocks = block_params(params);
     QLANE_RETURN_IF_ERROR(Plan::Formats::check_weight_quantization(
@@ -96,9 +101,11 @@ class LinearEngine {
     }
     BlockwiseKernels kernels = {find_kernel<typename Plan::Formats::Key>(source.target),
                                 find_kernel<BlocksFor<sizeof(Input)>>(source.target)};
-    if constexpr (Plan::kDynamic) kernels.dynamic = find_kernel<DynamicFor<Input, true>>(source.target);
+    if constexpr (Plan::kDynamic)
+      kernels.dynamic = find_kernel<DynamicFor<Input, true>>(source.target);
     blocks_ = {kernels, source.matrix, blocks.size, range};
-    return blocks_.packed_bytes() < kMaxBytes ? Status{} : Status{Code::kTooLarge, "weights", "too large"};
+    return blocks_.packed_bytes() < kMaxBytes ? Status{}
+                                              : Status{Code::kTooLarge, "weights", "too large"};
   }
 
   typename Plan::Matrix matrix_;

@@ -52,8 +52,9 @@ struct ProductPart {
 };
 
 // Splitting columns feeds every row again; splitting rows reads every weight again.
-inline ProductPart split_product(const GemmKernel& kernel, size_t columns, const RowBlocking& blocking, size_t rows,
-                                 size_t task, size_t tasks) noexcept {
+inline ProductPart split_product(const GemmKernel& kernel, size_t columns,
+                                 const RowBlocking& blocking, size_t rows, size_t task,
+                                 size_t tasks) noexcept {
   const size_t group = kGroupPanels * kernel.lanes;
   if (tasks == 1) return {{0, rows}, {0, columns}};
   if (rows >= tasks * blocking.rows || columns < tasks * group * 2) {
@@ -103,7 +104,8 @@ struct MatrixProduct {
   }
 
   void run(size_t task, size_t tasks, std::byte* workspace) const noexcept {
-    const ProductPart part = split_product(gemm.kernel, gemm.layout.columns, blocking, input.count, task, tasks);
+    const ProductPart part =
+        split_product(gemm.kernel, gemm.layout.columns, blocking, input.count, task, tasks);
     for_each_block(part.rows, workspace, [&](size_t row, const BlockProduct& block) {
       block.for_each_step(
           part.columns,

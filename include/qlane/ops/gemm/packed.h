@@ -16,15 +16,16 @@ namespace qlane::detail {
 // Checked weights in the caller's memory.
 struct MatrixSource {
   WeightSource values = {};
- size_t stride = 0;
+  size_t stride = 0;
   size_t columns = 0;
   size_t terms = 0;
   ColumnParams params = {};
-  size_t first_column = 0;  // of `values` and `params`
+  size_t first_column = 0;                         // of `values` and `params`
   void (*pack_across)(const PackArgs&) = nullptr;  // for values that are [terms][columns]
 
   // Packs the 4-bit values from this column and term on.
-  void pack_panel(const GemmKernel& kernel, size_t column, size_t first_term, const PackArgs& to) const noexcept {
+  void pack_panel(const GemmKernel& kernel, size_t column, size_t first_term,
+                  const PackArgs& to) const noexcept {
     pack_gathered(kernel, to, [&](size_t i, size_t term, size_t count, std::byte* row) {
       const size_t offset = (first_column + column + i) * stride + first_term + term;
       values.gather(static_cast<ptrdiff_t>(offset), 1, count, 1, row);
@@ -55,11 +56,14 @@ class PackedMatrix {
     clear_columns(layout, packed);
     if (kernel.nibbles()) {
       for (size_t column = 0; column < columns(); column += kernel.lanes) {
-        source.pack_panel(kernel, column, 0, layout.pack_args(kernel, packed, column, 0, nullptr, 0, min_of(kernel.lanes, columns() - column), terms()));
+        source.pack_panel(kernel, column, 0,
+                          layout.pack_args(kernel, packed, column, 0, nullptr, 0,
+                                           min_of(kernel.lanes, columns() - column), terms()));
       }
     } else {
       (source.pack_across != nullptr ? source.pack_across : kernel.pack)(layout.pack_args(
-          kernel, packed, 0, 0, source.values.data + source.first_column * source.stride, source.stride, columns(), terms()));
+          kernel, packed, 0, 0, source.values.data + source.first_column * source.stride,
+          source.stride, columns(), terms()));
     }
     write_columns(kernel, layout, source.params, source.first_column, packed);
     packed_ = packed;
@@ -108,7 +112,7 @@ class PackedMatrix {
       args.columns = end - first;
       args.panels = whole.panels + (first >> lane_bits) * whole.panel_stride;
       args.starts = whole.starts + first;
- if (args.pattern != nullptr) args.zero_factors = whole.zero_factors + first;
+      if (args.pattern != nullptr) args.zero_factors = whole.zero_factors + first;
       args.scaling.factors = whole.scaling.factors + first;
       if (args.scaling.offsets != nullptr) args.scaling.offsets = whole.scaling.offsets + first;
       multiply(args, input, fed, output + first * gemm_.kernel.output_bytes);

@@ -23,7 +23,9 @@ class VectorProduct {
               .panels = packed,
               .panel_stride = gemm.layout.panel_stride,
               .starts = part_at<int32_t>(packed, gemm.layout.starts),
-              .scaling = gemm.scaling(packed, 0), .pattern = nullptr, .zero_factors = nullptr},
+              .scaling = gemm.scaling(packed, 0),
+              .pattern = nullptr,
+              .zero_factors = nullptr},
         packed_(packed, gemm.layout.bytes),
         scratch_bytes_(scratch_bytes),
         work_(product_work(1, args_.columns, args_.terms)) {

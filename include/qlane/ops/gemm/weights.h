@@ -226,7 +226,8 @@ void pack_gathered(const GemmKernel& kernel, PackArgs to, const Gather& gather) 
   const size_t terms = to.terms;
   for (size_t term = 0; term < terms; term += most_terms) {
     to.terms = min_of(most_terms, terms - term);
-    for (size_t i = 0; i < to.columns; ++i) gather(i, term, to.terms, gathered + i * to.source_stride);
+    for (size_t i = 0; i < to.columns; ++i)
+      gather(i, term, to.terms, gathered + i * to.source_stride);
     kernel.pack(to);
     to.panels += most_terms / kernel.step_terms * kernel.step_bytes() * kernel.lanes;
   }

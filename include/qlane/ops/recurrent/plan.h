@@ -61,7 +61,7 @@ struct RecurrentPlan {
     if (layer.resets_before()) {
       sources.recurrent.columns = 2 * layer.cell.size;
       sources.candidate = sources.recurrent;
-      
+
       sources.candidate.first_column = sources.recurrent.columns;
       sources.candidate.columns = layer.cell.size;
       QLANE_RETURN_IF_ERROR(
