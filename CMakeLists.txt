@@ -15,6 +15,7 @@ project(qlane VERSION 0.1.0 DESCRIPTION "Quantized neural network kernels" LANGU
 option(QLANE_BUILD_TESTS "Build the tests and qlane-conformance" ${PROJECT_IS_TOP_LEVEL})
 option(QLANE_BUILD_EXAMPLES "Build the examples and the demo" ${PROJECT_IS_TOP_LEVEL})
 option(QLANE_BUILD_BENCH "Build qlane-bench" OFF)
+option(QLANE_UNITY_BUILD "Compile many files as one: faster from scratch, slower after an edit" OFF)
 set(QLANE_CONFORMANCE_DIR "" CACHE PATH "A folder of conformance vectors for ctest to run")
 
 include(cmake/dependencies.cmake)
@@ -30,12 +31,18 @@ if(PROJECT_IS_TOP_LEVEL AND CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   target_compile_options(qlane_warnings INTERFACE -Wall -Wextra -Wpedantic -Wconversion)
 endif()
 
+function(qlane_join_sources target batch_size)
+  set_target_properties(${target} PROPERTIES
+    UNITY_BUILD ${QLANE_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE ${batch_size})
+endfunction()
+
 # Compiled only if something links it.
 file(GLOB precompiled_sources CONFIGURE_DEPENDS generated/precompiled/*.cc)
 add_library(qlane_precompiled STATIC EXCLUDE_FROM_ALL ${precompiled_sources})
 add_library(qlane::precompiled ALIAS qlane_precompiled)
 target_compile_definitions(qlane_precompiled PUBLIC QLANE_PRECOMPILED)
 target_link_libraries(qlane_precompiled PUBLIC qlane PRIVATE qlane_warnings)
+qlane_join_sources(qlane_precompiled 4)
 
 if(QLANE_BUILD_TESTS)
   enable_testing()

@@ -60,6 +60,9 @@ if(QLANE_BUILD_SVD OR QLANE_BUILD_TESTS OR QLANE_BUILD_BENCH)
   add_library(qlane_svd STATIC EXCLUDE_FROM_ALL cmake/svd.cc)
   add_library(qlane::svd ALIAS qlane_svd)
   target_compile_definitions(qlane_svd PUBLIC QLANE_PRECOMPILED_SVD PRIVATE EIGEN_NO_DEBUG)
+  if(CMAKE_CROSSCOMPILING AND QLANE_BUILD_TESTS)
+    target_compile_options(qlane_svd PRIVATE -O0)  # emulating its tests takes less than optimizing it
+  endif()
   target_link_libraries(qlane_svd PUBLIC qlane PRIVATE qlane_eigen qlane_warnings)
 endif()
 

@@ -2,10 +2,17 @@ add_library(qlane_test_common INTERFACE)
 target_include_directories(qlane_test_common INTERFACE .)
 target_link_libraries(qlane_test_common INTERFACE qlane_warnings)
 
-# Unit tests. A new file or folder needs no entry here.
+# Unit tests. A new file or folder needs no entry here. Each *_test.cc and each adapter has a
+# namespace of its own, so that they can be compiled as one.
 file(GLOB unit_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */*.cc)
 list(FILTER unit_sources EXCLUDE REGEX "^(codegen|conformance|header_only)/")
-add_executable(qlane-tests ${unit_sources})
+set(test_cases ${unit_sources})
+list(FILTER test_cases INCLUDE REGEX _test.cc$)
+list(REMOVE_ITEM unit_sources ${test_cases})
+add_executable(qlane-tests ${unit_sources} ${test_cases})
+qlane_join_sources(qlane-tests 24)
+set_source_files_properties(support/main.cc support/allocations.cc PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(qlane-tests PRIVATE qlane::precompiled qlane::svd qlane_doctest qlane_test_common)
 target_compile_definitions(qlane-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 if(NOT CMAKE_CROSSCOMPILING)
@@ -20,15 +27,19 @@ add_test(NAME unit COMMAND qlane-tests --test-suite-exclude=large)
 add_test(NAME unit.large COMMAND qlane-tests --test-suite=large)
 
 # The conformance runner.
-file(GLOB conformance_sources CONFIGURE_DEPENDS conformance/*.cc conformance/adapters/*.cc)
-add_executable(qlane-conformance ${conformance_sources})
-target_link_libraries(qlane-conformance PRIVATE
+file(GLOB adapter_sources CONFIGURE_DEPENDS conformance/adapters/*.cc)
+add_library(qlane_adapters OBJECT ${adapter_sources})
+target_link_libraries(qlane_adapters PUBLIC
   qlane::precompiled qlane::svd qlane_json qlane_test_common)
+# They only pass a few small tensors on, but instantiate a great deal.
+target_compile_options(qlane_adapters PRIVATE -O0)
+qlane_join_sources(qlane_adapters 0)
 
+file(GLOB conformance_sources CONFIGURE_DEPENDS conformance/*.cc)
+add_executable(qlane-conformance ${conformance_sources})
+target_link_libraries(qlane-conformance PRIVATE qlane_adapters)
 target_compile_options(qlane-conformance PRIVATE $<$<CONFIG:Release>:-O1>)
-# These only pass a few small tensors on, but instantiate a great deal.
-list(FILTER conformance_sources INCLUDE REGEX /adapters/)
-set_source_files_properties(${conformance_sources} PROPERTIES COMPILE_OPTIONS -O0)
+qlane_join_sources(qlane-conformance 0)
 
 function(qlane_add_runner_test name script definition)
   set(runner ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:qlane-conformance>)

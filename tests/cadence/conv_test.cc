@@ -8,7 +8,7 @@
 #include "qlane/reference/conv.h"
 #include "support/compat.h"
 
-namespace qlane::test {
+namespace qlane::test::cadence_conv_test {
 namespace {
 
 using cadence::BiasScaleOn;
@@ -248,4 +248,4 @@ TEST_CASE("cadence transposed_convolution: refuses bad arguments by their upstre
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::cadence_conv_test

@@ -3,7 +3,7 @@
 
 #include "support/compat.h"
 
-namespace qlane::test {
+namespace qlane::test::cadence_im2row_test {
 namespace {
 
 struct TransposedRowsCall {
@@ -40,4 +40,4 @@ TEST_CASE("cadence im2row: refuses bad arguments by their upstream names") {
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::cadence_im2row_test

@@ -10,7 +10,7 @@
 #include "support/targets.h"
 #include "support/variant_list.h"
 
-namespace qlane::test {
+namespace qlane::test::cadence_linear_test {
 namespace {
 
 using cadence::Multiplier;
@@ -242,4 +242,4 @@ TEST_CASE("cadence linear: refuses bad arguments by their upstream names") {
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::cadence_linear_test

@@ -4,7 +4,7 @@
 #include "qlane/reference/matmul.h"
 #include "support/compat.h"
 
-namespace qlane::test {
+namespace qlane::test::cadence_matmul_test {
 namespace {
 
 using cadence::Multiplier;
@@ -74,4 +74,4 @@ TEST_CASE("cadence quantized_matmul: refuses bad arguments by their upstream nam
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::cadence_matmul_test

@@ -9,7 +9,7 @@
 #include "support/checks.h"
 #include "support/targets.h"
 
-namespace qlane::test {
+namespace qlane::test::cadence_quantize_test {
 namespace {
 
 using Bytes = std::array<int8_t, 4>;
@@ -97,4 +97,4 @@ TEST_CASE("cadence quantize, dequantize: refuse bad arguments by their upstream 
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::cadence_quantize_test

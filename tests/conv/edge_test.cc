@@ -8,7 +8,7 @@
 #include "support/targets.h"
 #include "support/variant_list.h"
 
-namespace qlane::test {
+namespace qlane::test::conv_edge_test {
 namespace {
 
 // The values read the same in both layouts, and are repeated to fill their tensors.
@@ -167,4 +167,4 @@ TEST_CASE("conv: an empty output is a success that writes nothing") {
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::conv_edge_test

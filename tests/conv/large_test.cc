@@ -5,7 +5,7 @@
 
 #include "conv/problem.h"
 
-namespace qlane::test {
+namespace qlane::test::conv_large_test {
 namespace {
 
 constexpr Window kSame3 = {.pad_begin = 1, .pad_end = 1};
@@ -123,4 +123,4 @@ TEST_CASE("conv: any executor gives the same bits" * doctest::test_suite("large"
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::conv_large_test

@@ -11,7 +11,7 @@
 #include "support/targets.h"
 #include "support/variant_list.h"
 
-namespace qlane::test {
+namespace qlane::test::conv_late_bias_test {
 namespace {
 
 template <Layout L>
@@ -72,4 +72,4 @@ TEST_CASE("conv: a late bias is scaled apart from the sum") {
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::conv_late_bias_test

@@ -9,7 +9,7 @@
 #include "support/targets.h"
 #include "support/variant_list.h"
 
-namespace qlane::test {
+namespace qlane::test::conv_property_test {
 namespace {
 
 using Draw = ConvSize (*)(const LayerVariant&, Random&);
@@ -284,4 +284,4 @@ TEST_CASE("conv: one operator serves any image") {
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::conv_property_test

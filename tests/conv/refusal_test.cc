@@ -9,7 +9,7 @@
 #include "support/checks.h"
 #include "support/targets.h"
 
-namespace qlane::test {
+namespace qlane::test::conv_refusal_test {
 namespace {
 
 constexpr int64_t kTooLarge = int64_t{INT32_MAX} + 1;
@@ -211,4 +211,4 @@ TEST_CASE("conv: plain weights share no memory with the output or the workspace"
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::conv_refusal_test

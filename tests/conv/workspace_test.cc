@@ -8,7 +8,7 @@
 #include "qlane/kernels/gemm/kernel.h"
 #include "support/targets.h"
 
-namespace qlane::test {
+namespace qlane::test::conv_workspace_test {
 namespace {
 
 // Plain weights are packed one panel at a time at least. One above 128 KiB comes on top.
@@ -100,4 +100,4 @@ TEST_CASE("conv: the workspace is bounded for heavy layers and wide windows" *
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::conv_workspace_test

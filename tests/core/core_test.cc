@@ -12,7 +12,7 @@
 #include "qlane/ops/quantize.h"
 #include "support/executors.h"
 
-namespace qlane::test {
+namespace qlane::test::core_test {
 namespace {
 
 static_assert(Executor<SerialExecutor> && Executor<const AnyExecutor&> && !Executor<int>);
@@ -99,4 +99,4 @@ TEST_CASE("dispatch: targets are distinct and best first, and the best is the de
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::core_test

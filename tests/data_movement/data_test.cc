@@ -15,7 +15,7 @@
 #include "support/executors.h"
 #include "support/targets.h"
 
-namespace qlane::test {
+namespace qlane::test::data_movement_data_test {
 namespace {
 
 // Random bits of any type, between guard pages.
@@ -243,4 +243,4 @@ TEST_CASE("data movement: large tensors are tiled and split" * doctest::test_sui
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::data_movement_data_test

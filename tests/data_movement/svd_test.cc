@@ -10,7 +10,7 @@
 #include "support/executors.h"
 #include "support/svd_errors.h"
 
-namespace qlane::test {
+namespace qlane::test::data_movement_svd_test {
 namespace {
 
 // Errors are relative to the largest singular value.
@@ -63,4 +63,4 @@ TEST_CASE("svd: a refusal of a later matrix writes nothing") {
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::data_movement_svd_test

@@ -18,7 +18,7 @@
 #include "support/targets.h"
 #include "support/variant_list.h"
 
-namespace qlane::test {
+namespace qlane::test::dynamic_layer_test {
 namespace {
 
 // A native class, with what the tests need of a generated one.
@@ -220,4 +220,4 @@ TEST_CASE("dynamic layers refuse bad arguments") {
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::dynamic_layer_test

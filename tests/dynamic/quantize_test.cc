@@ -12,7 +12,7 @@
 #include "qlane/variants/all.h"
 #include "support/compat.h"
 
-namespace qlane::test {
+namespace qlane::test::dynamic_quantize_test {
 namespace {
 
 template <class V>
@@ -205,4 +205,4 @@ TEST_CASE("DynamicQuantizeMatMul names the argument at fault") {
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::dynamic_quantize_test

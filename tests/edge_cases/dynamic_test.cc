@@ -11,7 +11,7 @@
 #include "support/checks.h"
 #include "support/targets.h"
 
-namespace qlane::test {
+namespace qlane::test::edge_cases_dynamic_test {
 namespace {
 
 // Whole vectors and a tail.
@@ -63,4 +63,4 @@ TEST_CASE("dynamic linear: a row's bits ignore a neighbour that is larger, or no
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::edge_cases_dynamic_test

@@ -10,7 +10,7 @@
 #include "qlane/variants/activation_f32_f32.h"
 #include "support/compat.h"
 
-namespace qlane::test {
+namespace qlane::test::elementwise_activation_test {
 namespace {
 
 struct Bound {
@@ -123,4 +123,4 @@ TEST_CASE("activation: bad arguments are refused") {
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::elementwise_activation_test

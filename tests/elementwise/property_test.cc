@@ -12,7 +12,7 @@
 #include "support/compat.h"
 #include "support/variant_list.h"
 
-namespace qlane::test {
+namespace qlane::test::elementwise_property_test {
 namespace {
 
 using Variant = ElementVariant;
@@ -247,4 +247,4 @@ TEST_CASE("where: any length and broadcast") {
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::elementwise_property_test

@@ -6,7 +6,7 @@
 #include "qlane/reference/im2row.h"
 #include "support/compat.h"
 
-namespace qlane::test {
+namespace qlane::test::im2row_test {
 namespace {
 
 constexpr Layout kLayouts[] = {Layout::kChannelsFirst, Layout::kChannelsLast};
@@ -141,4 +141,4 @@ TEST_CASE("im2row: refuses bad arguments") {
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::im2row_test

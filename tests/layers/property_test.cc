@@ -7,7 +7,7 @@
 #include "support/checks.h"
 #include "support/targets.h"
 
-namespace qlane::test {
+namespace qlane::test::layers_property_test {
 namespace {
 
 TEST_CASE("layers: pack into exactly packed_bytes of the caller's memory") {
@@ -72,4 +72,4 @@ TEST_CASE("layers: an infinite or NaN input reaches only the outputs that read i
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::layers_property_test

@@ -7,7 +7,7 @@
 #include "support/checks.h"
 #include "support/targets.h"
 
-namespace qlane::test {
+namespace qlane::test::layers_refusal_test {
 namespace {
 
 constexpr LinearSize kSize = {.rows = 4, .channels = 3, .depth = 5};
@@ -100,4 +100,4 @@ TEST_CASE("layers: refuse a workspace that is short or shared") {
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::layers_refusal_test

@@ -6,7 +6,7 @@
 #include "support/targets.h"
 #include "support/variant_list.h"
 
-namespace qlane::test {
+namespace qlane::test::linear_edge_test {
 namespace {
 
 constexpr int64_t kChannels = 19;
@@ -178,4 +178,4 @@ TEST_CASE("linear: an empty output is a success that writes nothing") {
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::linear_edge_test

@@ -11,7 +11,7 @@
 #include "support/targets.h"
 #include "support/variant_list.h"
 
-namespace qlane::test {
+namespace qlane::test::linear_memory_test {
 namespace {
 
 using Layer = Linear<asym8s, sym8s, s32>;
@@ -93,4 +93,4 @@ TEST_CASE("linear: packed weights take at most 1.1 times the plain ones from 256
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::linear_memory_test

@@ -7,7 +7,7 @@
 #include "linear/problem.h"
 #include "support/variant_list.h"
 
-namespace qlane::test {
+namespace qlane::test::linear_property_test {
 namespace {
 
 // Checks `count` problems of each variant, of the sizes size_of(1 to count, random).
@@ -138,4 +138,4 @@ TEST_CASE("linear: any executor gives the same bits" * doctest::test_suite("larg
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::linear_property_test

@@ -7,7 +7,7 @@
 #include "support/targets.h"
 #include "support/variant_list.h"
 
-namespace qlane::test {
+namespace qlane::test::linear_refusal_test {
 namespace {
 
 constexpr LinearSize kSize = {.rows = 4, .channels = 3, .depth = 5};
@@ -70,4 +70,4 @@ TEST_CASE("linear: refuses bad views") {
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::linear_refusal_test

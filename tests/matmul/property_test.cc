@@ -10,7 +10,7 @@
 #include "support/targets.h"
 #include "support/variant_list.h"
 
-namespace qlane::test {
+namespace qlane::test::matmul_property_test {
 namespace {
 
 // Checks `count` problems of each variant, of the sizes size_of(1 to count, random).
@@ -182,4 +182,4 @@ TEST_CASE("matmul: a product worked out by hand, with no allocation in create") 
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::matmul_property_test

@@ -9,7 +9,7 @@
 #include "support/targets.h"
 #include "support/variant_list.h"
 
-namespace qlane::test {
+namespace qlane::test::matmul_refusal_test {
 namespace {
 
 constexpr MatmulSize kSize = {.rows = 4, .columns = 3, .depth = 5, .a_batch = 2, .b_batch = 2};
@@ -151,4 +151,4 @@ TEST_CASE("matmul: refuses bad parameters of rows and columns") {
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::matmul_refusal_test

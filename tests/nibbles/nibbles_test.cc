@@ -11,7 +11,7 @@
 #include "support/compat.h"
 #include "support/scales.h"
 
-namespace qlane::test {
+namespace qlane::test::nibbles_test {
 namespace {
 
 // The arguments of one layer, without their types.
@@ -205,4 +205,4 @@ TEST_CASE("4-bit linear: bad parameters are refused") {
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::nibbles_test

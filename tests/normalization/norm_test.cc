@@ -9,7 +9,7 @@
 #include "qlane/reference/normalization.h"
 #include "support/compat.h"
 
-namespace qlane::test {
+namespace qlane::test::normalization_norm_test {
 namespace {
 
 // The bound of docs/operators/normalization.md.
@@ -207,4 +207,4 @@ TEST_CASE("rope: bad arguments are refused") {
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::normalization_norm_test

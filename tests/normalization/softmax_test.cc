@@ -9,7 +9,7 @@
 #include "qlane/reference/normalization.h"
 #include "support/compat.h"
 
-namespace qlane::test {
+namespace qlane::test::normalization_softmax_test {
 namespace {
 
 struct Problem {
@@ -186,4 +186,4 @@ TEST_CASE("softmax: bad arguments are refused") {
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::normalization_softmax_test

@@ -7,7 +7,7 @@
 #include "qlane/reference/conv.h"
 #include "support/compat.h"
 
-namespace qlane::test {
+namespace qlane::test::onnx_conv_test {
 namespace {
 
 using onnx::AutoPad;
@@ -138,4 +138,4 @@ TEST_CASE("onnx QLinearConv: refuses bad arguments by their upstream names") {
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::onnx_conv_test

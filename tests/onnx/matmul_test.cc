@@ -9,7 +9,7 @@
 #include "qlane/reference/matmul.h"
 #include "support/compat.h"
 
-namespace qlane::test {
+namespace qlane::test::onnx_matmul_test {
 namespace {
 
 TEST_CASE("Float16: every value converts exactly") {
@@ -141,4 +141,4 @@ TEST_CASE("onnx QLinearMatMul: refuses bad arguments by their upstream names") {
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::onnx_matmul_test

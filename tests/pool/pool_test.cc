@@ -9,7 +9,7 @@
 #include "qlane/reference/pool.h"
 #include "support/compat.h"
 
-namespace qlane::test {
+namespace qlane::test::pool_test {
 namespace {
 
 constexpr Layout kLayouts[] = {Layout::kChannelsFirst, Layout::kChannelsLast};
@@ -250,4 +250,4 @@ TEST_CASE("pool: Cadence's names fix the layout") {
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::pool_test

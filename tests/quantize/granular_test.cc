@@ -21,7 +21,7 @@
 #include "support/random.h"
 #include "support/targets.h"
 
-namespace qlane::test {
+namespace qlane::test::quantize_granular_test {
 namespace {
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
@@ -295,4 +295,4 @@ TEST_CASE("granular: more values than a 32-bit index can count" * doctest::skip(
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::quantize_granular_test

@@ -10,7 +10,7 @@
 #include "support/targets.h"
 #include "support/variant_list.h"
 
-namespace qlane::test {
+namespace qlane::test::quantize_test {
 namespace {
 
 using Variant = ConversionVariant;
@@ -209,4 +209,4 @@ TEST_CASE("quantize: more values than a 32-bit index can count" * doctest::skip(
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::quantize_test

@@ -11,7 +11,7 @@
 #include "support/compat.h"
 #include "support/serial_executor.h"
 
-namespace qlane::test {
+namespace qlane::test::recurrent_onnx_test {
 namespace {
 
 Dense<float> random_floats(const Shape& shape, double min, double max, Random& random) {
@@ -238,4 +238,4 @@ TEST_CASE("DynamicQuantizeLSTM: bad attributes, outputs and workspaces are refus
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::recurrent_onnx_test

@@ -8,7 +8,7 @@
 #include "support/checks.h"
 #include "support/variant_list.h"
 
-namespace qlane::test {
+namespace qlane::test::recurrent_property_test {
 namespace {
 
 // A float is within a few roundings of a gate's sum. That may tip a quantized value over, but only
@@ -201,4 +201,4 @@ TEST_CASE("recurrent: in silence the state reaches 0, and is never subnormal") {
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::recurrent_property_test

@@ -9,7 +9,7 @@
 #include "support/targets.h"
 #include "support/variant_list.h"
 
-namespace qlane::test {
+namespace qlane::test::recurrent_refusal_test {
 namespace {
 
 void check_create_refuses(const RecurrentProblem& problem, const std::string& argument,
@@ -150,4 +150,4 @@ TEST_CASE("recurrent: a refused or empty call writes nothing") {
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::recurrent_refusal_test

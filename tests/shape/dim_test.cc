@@ -4,7 +4,7 @@
 #include "support/checks.h"
 #include "support/random.h"
 
-namespace qlane::test {
+namespace qlane::test::shape_dim_test {
 namespace {
 
 using symbolic::Dim;
@@ -121,4 +121,4 @@ TEST_CASE("SymbolGenerator: each symbol is new") {
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::shape_dim_test

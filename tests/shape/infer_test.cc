@@ -11,7 +11,7 @@
 #include "support/checks.h"
 #include "support/random.h"
 
-namespace qlane::test {
+namespace qlane::test::shape_infer_test {
 namespace {
 
 using symbolic::Dims;
@@ -178,4 +178,4 @@ TEST_CASE("shape rules: symbolic results, once bound, equal the integer ones") {
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::shape_infer_test

@@ -13,7 +13,7 @@
 #include "support/targets.h"
 #include "support/variant_list.h"
 
-namespace qlane::test {
+namespace qlane::test::streaming_test {
 namespace {
 
 struct StreamSize {
@@ -235,4 +235,4 @@ TEST_CASE("streaming conv: a refused call changes neither history nor output") {
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::streaming_test

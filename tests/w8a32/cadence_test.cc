@@ -8,7 +8,7 @@
 #include "qlane/compat/cadence/w8a32.h"
 #include "support/compat.h"
 
-namespace qlane::test {
+namespace qlane::test::w8a32_cadence_test {
 namespace {
 
 // With whole inputs, these keep every step exact.
@@ -233,4 +233,4 @@ TEST_CASE("cadence::quantized_w8a32_gru: refuses bad arguments") {
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::w8a32_cadence_test

@@ -10,7 +10,7 @@
 #include "support/targets.h"
 #include "support/variant_list.h"
 
-namespace qlane::test {
+namespace qlane::test::w8a32_native_test {
 namespace {
 
 void for_each_mixed(std::span<const LayerVariant> variants, const ConvTest& test) {
@@ -110,4 +110,4 @@ TEST_CASE("w8a32 conv: a depthwise scale too large to fold into the weights") {
 }
 
 }  // namespace
-}  // namespace qlane::test
+}  // namespace qlane::test::w8a32_native_test

@@ -6,7 +6,7 @@
 #include "conformance/operators.h"
 #include "qlane/compat/cadence/svd.h"
 
-namespace qlane::conformance {
+namespace qlane::conformance::cadence_data_adapter {
 namespace {
 
 using boost::mp11::mp_list;
@@ -71,4 +71,4 @@ const Operator kSliceScatter("cadence::slice_scatter", slice_scatter);
 const Operator kSvd("cadence::linalg_svd", linalg_svd);
 
 }  // namespace
-}  // namespace qlane::conformance
+}  // namespace qlane::conformance::cadence_data_adapter

@@ -5,7 +5,7 @@
 #include "qlane/compat/cadence/elementwise.h"
 #include "qlane/variants/cadence.h"
 
-namespace qlane::conformance {
+namespace qlane::conformance::cadence_elementwise_adapter {
 namespace {
 
 using boost::mp11::mp_list;
@@ -107,4 +107,4 @@ const Operator kQuantizedMul("cadence::quantized_mul", quantized_mul);
 const Operator kQuantizedRelu("cadence::quantized_relu", quantized_relu);
 
 }  // namespace
-}  // namespace qlane::conformance
+}  // namespace qlane::conformance::cadence_elementwise_adapter

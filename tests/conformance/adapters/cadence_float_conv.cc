@@ -4,7 +4,7 @@
 #include "conformance/operators.h"
 #include "qlane/compat/cadence/float_conv.h"
 
-namespace qlane::conformance {
+namespace qlane::conformance::cadence_float_conv_adapter {
 namespace {
 
 template <class Attributes>
@@ -58,4 +58,4 @@ const Operator kTransposedConvolution("cadence::transposed_convolution",
                                       cadence_transposed_convolution);
 
 }  // namespace
-}  // namespace qlane::conformance
+}  // namespace qlane::conformance::cadence_float_conv_adapter

@@ -5,7 +5,7 @@
 #include "conformance/operators.h"
 #include "qlane/compat/cadence/im2row.h"
 
-namespace qlane::conformance {
+namespace qlane::conformance::cadence_im2row_adapter {
 namespace {
 
 using ElementTypes = boost::mp11::mp_list<float, int8_t, uint8_t, int16_t, int32_t>;
@@ -60,4 +60,4 @@ const Operator kIm2row("cadence::im2row", cadence_im2row);
 const Operator kTransposedIm2row("cadence::transposed_im2row", cadence_transposed_im2row);
 
 }  // namespace
-}  // namespace qlane::conformance
+}  // namespace qlane::conformance::cadence_im2row_adapter

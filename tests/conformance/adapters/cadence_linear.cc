@@ -7,7 +7,7 @@
 #include "qlane/compat/cadence/linear.h"
 #include "qlane/variants/cadence.h"
 
-namespace qlane::conformance {
+namespace qlane::conformance::cadence_linear_adapter {
 namespace {
 
 // ZeroPoint is int32_t for the per-tensor overloads, and a view for the others.
@@ -95,4 +95,4 @@ const Operator kQuantizedLinear("cadence::quantized_linear", cadence_quantized_l
 const Operator kFullyConnected("cadence::fully_connected", cadence_fully_connected);
 
 }  // namespace
-}  // namespace qlane::conformance
+}  // namespace qlane::conformance::cadence_linear_adapter

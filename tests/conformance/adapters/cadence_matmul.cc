@@ -6,7 +6,7 @@
 #include "qlane/compat/cadence/matmul.h"
 #include "qlane/variants/cadence.h"
 
-namespace qlane::conformance {
+namespace qlane::conformance::cadence_matmul_adapter {
 namespace {
 
 template <class T, class W>
@@ -50,4 +50,4 @@ Tensors cadence_quantized_matmul(const Call& call) {
 const Operator kQuantizedMatmul("cadence::quantized_matmul", cadence_quantized_matmul);
 
 }  // namespace
-}  // namespace qlane::conformance
+}  // namespace qlane::conformance::cadence_matmul_adapter

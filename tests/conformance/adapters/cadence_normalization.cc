@@ -4,7 +4,7 @@
 #include "conformance/operators.h"
 #include "qlane/compat/cadence/normalization.h"
 
-namespace qlane::conformance {
+namespace qlane::conformance::cadence_normalization_adapter {
 namespace {
 
 using boost::mp11::mp_list;
@@ -92,4 +92,4 @@ const Operator kRmsNorm("cadence::rms_norm", cadence_rms_norm);
 const Operator kRope("cadence::rope", cadence_rope);
 
 }  // namespace
-}  // namespace qlane::conformance
+}  // namespace qlane::conformance::cadence_normalization_adapter

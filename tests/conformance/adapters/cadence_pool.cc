@@ -6,7 +6,7 @@
 #include "conformance/operators.h"
 #include "qlane/compat/cadence/pool.h"
 
-namespace qlane::conformance {
+namespace qlane::conformance::cadence_pool_adapter {
 namespace {
 
 using IntegerTypes = boost::mp11::mp_list<int8_t, uint8_t, int16_t>;
@@ -72,4 +72,4 @@ const Operator kAvgPool2d("cadence::avg_pool2d", cadence_avg_pool2d);
 const Operator kMaxPool2d("cadence::quantized_max_pool2d", cadence_max_pool2d);
 
 }  // namespace
-}  // namespace qlane::conformance
+}  // namespace qlane::conformance::cadence_pool_adapter

@@ -3,7 +3,7 @@
 #include "conformance/operators.h"
 #include "qlane/compat/cadence/quantize.h"
 
-namespace qlane::conformance {
+namespace qlane::conformance::cadence_quantize_adapter {
 namespace {
 
 using QuantizedTypes = boost::mp11::mp_list<int8_t, uint8_t, int16_t, uint16_t, int32_t>;
@@ -43,4 +43,4 @@ const Operator kDequantizePerTensor("cadence::dequantize_per_tensor",
                                     cadence_dequantize_per_tensor);
 
 }  // namespace
-}  // namespace qlane::conformance
+}  // namespace qlane::conformance::cadence_quantize_adapter

@@ -7,7 +7,7 @@
 #include "qlane/compat/cadence/conv.h"
 #include "qlane/variants/cadence.h"
 
-namespace qlane::conformance {
+namespace qlane::conformance::cadence_quantized_conv_adapter {
 namespace {
 
 template <class T, class W>
@@ -127,4 +127,4 @@ Tensors cadence_quantized_conv(const Call& call) {
 const Operator kQuantizedConv("cadence::quantized_conv", cadence_quantized_conv);
 
 }  // namespace
-}  // namespace qlane::conformance
+}  // namespace qlane::conformance::cadence_quantized_conv_adapter

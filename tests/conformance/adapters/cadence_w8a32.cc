@@ -7,7 +7,7 @@
 #include "qlane/compat/cadence/gru.h"
 #include "qlane/compat/cadence/w8a32.h"
 
-namespace qlane::conformance {
+namespace qlane::conformance::cadence_w8a32_adapter {
 namespace {
 
 template <auto kOutputShape, auto kWorkspaceBytes, auto kEntryPoint>
@@ -62,4 +62,4 @@ const Operator kConv("cadence::quantized_w8a32_conv", conv);
 const Operator kGru("cadence::quantized_w8a32_gru", gru);
 
 }  // namespace
-}  // namespace qlane::conformance
+}  // namespace qlane::conformance::cadence_w8a32_adapter

@@ -5,7 +5,7 @@
 #include "conformance/operators.h"
 #include "qlane/compat/onnx/conv.h"
 
-namespace qlane::conformance {
+namespace qlane::conformance::onnx_conv_adapter {
 namespace {
 
 onnx::AutoPad auto_pad_of(const Call& call) {
@@ -72,4 +72,4 @@ const Operator kConvInteger("onnx::ConvInteger", onnx_conv_integer);
 const Operator kQlinearConv("onnx::QLinearConv", onnx_qlinear_conv);
 
 }  // namespace
-}  // namespace qlane::conformance
+}  // namespace qlane::conformance::onnx_conv_adapter

@@ -6,7 +6,7 @@
 #include "conformance/operators.h"
 #include "qlane/compat/onnx/dynamic.h"
 
-namespace qlane::conformance {
+namespace qlane::conformance::onnx_dynamic_adapter {
 namespace {
 
 Tensors onnx_dynamic_quantize_linear(const Call& call) {
@@ -47,4 +47,4 @@ const Operator kLinear("onnx::DynamicQuantizeLinear", onnx_dynamic_quantize_line
 const Operator kMatmul("com.microsoft::DynamicQuantizeMatMul", onnx_dynamic_quantize_matmul);
 
 }  // namespace
-}  // namespace qlane::conformance
+}  // namespace qlane::conformance::onnx_dynamic_adapter

@@ -6,7 +6,7 @@
 #include "conformance/operators.h"
 #include "qlane/compat/onnx/lstm.h"
 
-namespace qlane::conformance {
+namespace qlane::conformance::onnx_lstm_adapter {
 namespace {
 
 template <class W>
@@ -59,4 +59,4 @@ Tensors dynamic_quantize_lstm(const Call& call) {
 const Operator kLstm("com.microsoft::DynamicQuantizeLSTM", dynamic_quantize_lstm);
 
 }  // namespace
-}  // namespace qlane::conformance
+}  // namespace qlane::conformance::onnx_lstm_adapter

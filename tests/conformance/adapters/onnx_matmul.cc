@@ -5,7 +5,7 @@
 #include "conformance/operators.h"
 #include "qlane/compat/onnx/matmul.h"
 
-namespace qlane::conformance {
+namespace qlane::conformance::onnx_matmul_adapter {
 namespace {
 
 // The precompiled kernels give y the type of a.
@@ -57,4 +57,4 @@ const Operator kMatmulInteger("onnx::MatMulInteger", onnx_matmul_integer);
 const Operator kQlinearMatmul("onnx::QLinearMatMul", onnx_qlinear_matmul);
 
 }  // namespace
-}  // namespace qlane::conformance
+}  // namespace qlane::conformance::onnx_matmul_adapter

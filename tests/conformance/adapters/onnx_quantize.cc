@@ -8,7 +8,7 @@
 #include "conformance/operators.h"
 #include "qlane/compat/onnx/quantize.h"
 
-namespace qlane::conformance {
+namespace qlane::conformance::onnx_quantize_adapter {
 namespace {
 
 using boost::mp11::mp_list;
@@ -91,4 +91,4 @@ const Operator kQuantize("onnx::QuantizeLinear", onnx_quantize_linear);
 const Operator kDequantize("onnx::DequantizeLinear", onnx_dequantize_linear);
 
 }  // namespace
-}  // namespace qlane::conformance
+}  // namespace qlane::conformance::onnx_quantize_adapter
