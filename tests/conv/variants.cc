@@ -57,17 +57,19 @@ struct Convolution {
 };
 
 template <bool kTransposed, class... V>
-std::span<const LayerVariant> describe_all(boost::mp11::mp_list<V...> /*variants*/) {
+std::span<const LayerVariant> describe_convolutions(boost::mp11::mp_list<V...> /*variants*/) {
   static constexpr std::array kAll = {Convolution<V, kTransposed>::describe()...};
   return kAll;
 }
 
 }  // namespace
 
-std::span<const LayerVariant> conv_variants() { return describe_all<false>(ConvVariants{}); }
+std::span<const LayerVariant> conv_variants() {
+  return describe_convolutions<false>(ConvVariants{});
+}
 
 std::span<const LayerVariant> transposed_conv_variants() {
-  return describe_all<true>(TransposedConvVariants{});
+  return describe_convolutions<true>(TransposedConvVariants{});
 }
 
 }  // namespace qlane::test

@@ -63,7 +63,7 @@ struct Described {
 };
 
 template <class... V>
-std::vector<ElementVariant> describe_all(boost::mp11::mp_list<V...> /*variants*/) {
+std::vector<ElementVariant> describe_elementwise(boost::mp11::mp_list<V...> /*variants*/) {
   return {Described<V>::kVariant...};
 }
 
@@ -71,8 +71,8 @@ std::vector<ElementVariant> describe_all(boost::mp11::mp_list<V...> /*variants*/
 
 const std::vector<ElementVariant>& element_variants() {
   static const std::vector<ElementVariant> kAll =
-      describe_all(boost::mp11::mp_append<RequantizeVariants, ReluVariants, LookupVariants,
-                                          AddVariants, MulVariants>{});
+      describe_elementwise(boost::mp11::mp_append<RequantizeVariants, ReluVariants, LookupVariants,
+                                                  AddVariants, MulVariants>{});
   return kAll;
 }
 

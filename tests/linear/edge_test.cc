@@ -158,7 +158,7 @@ TEST_CASE("linear: a sum of no terms is the requantized bias") {
                  .outputs = {7}});
   for_each_variant(linear_variants(), [](const LayerVariant& variant, Random& random) {
     for (const int64_t rows : {1, 2, 9}) {
-      random_problem(variant, {rows, kChannels, 0}, random).check(random);
+      random_problem(variant, LinearSize{rows, kChannels, 0}, random).check(random);
     }
   });
 }

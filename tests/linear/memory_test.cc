@@ -59,7 +59,7 @@ TEST_CASE("linear: input and output may be separate columns of one matrix") {
 
 TEST_CASE("linear: one operator serves any row count, and a row ignores its neighbours") {
   for_each_variant(linear_variants(), [](const LayerVariant& variant, Random& random) {
-    const LayerProblem problem = random_problem(variant, {15, 37, 50}, random);
+    const LayerProblem problem = random_problem(variant, LinearSize{15, 37, 50}, random);
     for_each_target([&](Target target) {
       const auto op = problem.create(target);
       for (const int64_t rows : {15, 1, 7, 2}) {

@@ -20,14 +20,14 @@ constexpr LayerVariant describe_linear() {
 }
 
 template <class... V>
-constexpr auto describe_all(boost::mp11::mp_list<V...> /*variants*/) {
+constexpr auto describe_linears(boost::mp11::mp_list<V...> /*variants*/) {
   return std::array{describe_linear<V>()...};
 }
 
 }  // namespace
 
 std::span<const LayerVariant> linear_variants() {
-  static constexpr auto kAll = describe_all(LinearVariants{});
+  static constexpr auto kAll = describe_linears(LinearVariants{});
   return kAll;
 }
 

@@ -94,14 +94,14 @@ class BoundMatmul final : public AnyOperator {
 };
 
 template <class... V>
-constexpr auto describe_all(boost::mp11::mp_list<V...> /*variants*/) {
+constexpr auto describe_matmuls(boost::mp11::mp_list<V...> /*variants*/) {
   return std::array{BoundMatmul<V>::describe()...};
 }
 
 }  // namespace
 
 std::span<const MatmulVariant> matmul_variants() {
-  static constexpr auto kAll = describe_all(MatmulVariants{});
+  static constexpr auto kAll = describe_matmuls(MatmulVariants{});
   return kAll;
 }
 

@@ -56,17 +56,19 @@ struct Conversion {
 };
 
 template <class... V>
-std::span<const ConversionVariant> describe_all(boost::mp11::mp_list<V...> /*variants*/) {
+std::span<const ConversionVariant> describe_conversions(boost::mp11::mp_list<V...> /*variants*/) {
   static constexpr std::array kAll = {Conversion<V>::kVariant...};
   return kAll;
 }
 
 }  // namespace
 
-std::span<const ConversionVariant> quantize_variants() { return describe_all(QuantizeVariants{}); }
+std::span<const ConversionVariant> quantize_variants() {
+  return describe_conversions(QuantizeVariants{});
+}
 
 std::span<const ConversionVariant> dequantize_variants() {
-  return describe_all(DequantizeVariants{});
+  return describe_conversions(DequantizeVariants{});
 }
 
 }  // namespace qlane::test

@@ -103,14 +103,14 @@ struct Recurrent {
 };
 
 template <class... V>
-std::vector<RecurrentVariant> describe_all(boost::mp11::mp_list<V...> /*variants*/) {
+std::vector<RecurrentVariant> describe_recurrents(boost::mp11::mp_list<V...> /*variants*/) {
   return {Recurrent<V>::describe()...};
 }
 
 }  // namespace
 
 const std::vector<RecurrentVariant>& recurrent_variants() {
-  static const auto kAll = describe_all(boost::mp11::mp_append<LstmVariants, GruVariants>{});
+  static const auto kAll = describe_recurrents(boost::mp11::mp_append<LstmVariants, GruVariants>{});
   return kAll;
 }
 

@@ -57,13 +57,15 @@ struct Stream {
 };
 
 template <class... V>
-std::span<const StreamVariant> describe_all(boost::mp11::mp_list<V...> /*variants*/) {
+std::span<const StreamVariant> describe_streams(boost::mp11::mp_list<V...> /*variants*/) {
   static const std::array kAll = {Stream<V>::describe()...};
   return kAll;
 }
 
 }  // namespace
 
-std::span<const StreamVariant> stream_variants() { return describe_all(StreamingConvVariants{}); }
+std::span<const StreamVariant> stream_variants() {
+  return describe_streams(StreamingConvVariants{});
+}
 
 }  // namespace qlane::test
