@@ -129,6 +129,8 @@ class Variant:
 
     @property
     def family(self) -> str:
+        if "weight" in self.formats and self.formats["weight"].matches(["4-bit"]):
+            return f"Nibble{self.operator.template}"
         return self.operator.family or self.operator.template
 
     @property
@@ -159,6 +161,12 @@ class Variant:
         """The fields of its Params."""
         own = {each.name: each for each in self.operator.fields if self.has(each)}
         return [own[name] for name in self.operator.params if name in own]
+
+    @property
+    def op_fields(self) -> list[str]:
+        """The fields of Op::Params that it sets, in their order."""
+        names = dict.fromkeys([*self.operator.params, "target"])
+        return [name for name in names if name in {"target", *(one.name for one in self.fields)}]
 
     @property
     def cadence_functions(self) -> dict[str, str]:

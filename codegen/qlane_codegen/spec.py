@@ -79,7 +79,7 @@ def _load_operator(path: Path) -> Operator:
             raise CodegenError(error) from error
         for each in operator.fields:
             _require_choice("field", each.name, operator.params)
-        for name in operator.params:
+        for name in set(operator.params) - {"target"}:
             _require_choice("parameter", name, {each.name: each for each in operator.fields})
         return operator
 

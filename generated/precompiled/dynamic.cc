@@ -6,6 +6,7 @@
 
 namespace qlane::detail {
 
+QLANE_INSTANTIATE_KERNEL(DynamicFor<uint8_t, true>)
 QLANE_INSTANTIATE_KERNEL(DynamicFor<uint8_t>)
 
 }  // namespace qlane::detail

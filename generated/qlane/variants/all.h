@@ -70,6 +70,7 @@
 #include "qlane/variants/linear_asym32sxasym8s_asym32s.h"
 #include "qlane/variants/linear_asym8sxasym8s_asym8s.h"
 #include "qlane/variants/linear_asym8sxasym8u_asym8s.h"
+#include "qlane/variants/linear_asym8sxsym4s_asym8s.h"
 #include "qlane/variants/linear_asym8sxsym8s_asym8s.h"
 #include "qlane/variants/linear_asym8sxsym8s_f32.h"
 #include "qlane/variants/linear_asym8sxsym8s_s32.h"
@@ -78,12 +79,14 @@
 #include "qlane/variants/linear_asym8uxsym8s_asym8u.h"
 #include "qlane/variants/linear_asym8uxsym8s_f32.h"
 #include "qlane/variants/linear_asym8uxsym8s_s32.h"
+#include "qlane/variants/linear_dyn8xasym4u_f32.h"
 #include "qlane/variants/linear_dyn8xasym8u_f32.h"
 #include "qlane/variants/linear_dyn8xsym8s_f32.h"
 #include "qlane/variants/linear_f32xasym8u_f32.h"
 #include "qlane/variants/linear_f32xf32_f32.h"
 #include "qlane/variants/linear_f32xsym8s_f32.h"
 #include "qlane/variants/linear_sym16sxsym16s_sym16s.h"
+#include "qlane/variants/linear_sym16sxsym4s_asym8s.h"
 #include "qlane/variants/linear_sym16sxsym8s_f32.h"
 #include "qlane/variants/linear_sym16sxsym8s_sym16s.h"
 #include "qlane/variants/lookup_asym8s_asym8s.h"
@@ -298,6 +301,11 @@ using MulVariants = boost::mp11::mp_list<
     mul_asym8sxasym8s_asym8s,
     mul_asym8uxasym8u_asym8u,
     mul_f32xf32_f32>;
+
+using NibbleLinearVariants = boost::mp11::mp_list<
+    linear_asym8sxsym4s_asym8s,
+    linear_sym16sxsym4s_asym8s,
+    linear_dyn8xasym4u_f32>;
 
 using QuantizeVariants = boost::mp11::mp_list<
     quantize_f32_asym8s,
