@@ -1,6 +1,6 @@
 // Float functions of a vector. Highway's own are accurate to the last bits, which costs several
 // times as much, and its fast ones err by more than a recurrent layer bears. The coefficients are
-// minimax fits of the relative error; docs/numerics.md has the bounds.
+// minimax fits of the relative error; docs/operators/elementwise.md has the bounds.
 
 // Correctly rounded. Under -ffast-math, compilers turn Div into a reciprocal estimate.
 template <class V>
