@@ -10,15 +10,22 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 endif()
 
-project(qlane VERSION 0.1.0 DESCRIPTION "Quantized neural network kernels" LANGUAGES CXX)
+project(qlane DESCRIPTION "Quantized neural network kernels" LANGUAGES CXX)
+# Not through project(), which would hand it to a parent project that has no version.
+set(QLANE_VERSION 0.1.0)
 
 option(QLANE_BUILD_TESTS "Build the tests and qlane-conformance" ${PROJECT_IS_TOP_LEVEL})
 option(QLANE_BUILD_EXAMPLES "Build the examples and the demo" ${PROJECT_IS_TOP_LEVEL})
 option(QLANE_BUILD_BENCH "Build qlane-bench" OFF)
+option(QLANE_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
+option(QLANE_INSTALL_DEPENDENCIES "Install private copies of Highway and Mp11" ON)
+option(QLANE_INSTALL_PRECOMPILED "Build qlane::precompiled and install the library" OFF)
 option(QLANE_UNITY_BUILD "Compile many files as one: faster from scratch, slower after an edit" OFF)
 set(QLANE_CONFORMANCE_DIR "" CACHE PATH "A folder of conformance vectors for ctest to run")
 
+include(cmake/libraries.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/variants.cmake)
 
 add_library(qlane INTERFACE)
 add_library(qlane::qlane ALIAS qlane)
@@ -36,14 +43,16 @@ function(qlane_join_sources target batch_size)
     UNITY_BUILD ${QLANE_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE ${batch_size})
 endfunction()
 
-# Compiled only if something links it.
-file(GLOB precompiled_sources CONFIGURE_DEPENDS generated/precompiled/*.cc)
-add_library(qlane_precompiled STATIC EXCLUDE_FROM_ALL ${precompiled_sources})
+file(GLOB precompiled_sources CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
+     generated/precompiled/*.cc)
+qlane_add_precompiled(${precompiled_sources})
 add_library(qlane::precompiled ALIAS qlane_precompiled)
-target_compile_definitions(qlane_precompiled PUBLIC QLANE_PRECOMPILED)
-target_link_libraries(qlane_precompiled PUBLIC qlane PRIVATE qlane_warnings)
+target_link_libraries(qlane_precompiled PRIVATE qlane_warnings)
 qlane_join_sources(qlane_precompiled 4)
 
+if(QLANE_INSTALL)
+  include(cmake/package/install.cmake)
+endif()
 if(QLANE_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -3,27 +3,13 @@ include("${CMAKE_CURRENT_LIST_DIR}/provide.cmake")
 
 option(QLANE_BUILD_SVD "Define qlane::svd, which needs Eigen" OFF)
 
-# Distributions still ship Highway 1.0, which must not hide a newer copy.
-function(qlane_highway_is_recent result folder)
-  file(STRINGS "${folder}/hwy/base.h" defines REGEX "^#define HWY_(MAJOR|MINOR) ")
-  string(REGEX MATCHALL "[0-9]+" numbers "${defines}")
-  list(JOIN numbers . version)
-  if(NOT version VERSION_GREATER_EQUAL 1.4)
-    message(STATUS "Ignoring the Highway in ${folder}: qlane needs 1.4 or later")
-    set(${result} FALSE PARENT_SCOPE)
-  endif()
-endfunction()
-
 qlane_provide_headers(highway
-  HEADER hwy/base.h
-  VALIDATOR qlane_highway_is_recent
   CONDA libhwy=1.4
   URL https://github.com/google/highway/archive/refs/tags/1.4.0.tar.gz
   SHA256 e72241ac9524bb653ae52ced768b508045d4438726a303f10181a38f764a453c
   INCLUDE .)
 
 qlane_provide_headers(mp11
-  HEADER boost/mp11.hpp
   CONDA libboost-headers>=1.82
   URL https://github.com/boostorg/mp11/archive/refs/tags/boost-1.82.0.zip
   SHA256 81431bdc44c439a324e02c07ed067f8f556419fd86f2d8b486ff568df6aac899
@@ -31,7 +17,6 @@ qlane_provide_headers(mp11
 
 if(QLANE_BUILD_TESTS)
   qlane_provide_headers(doctest
-    HEADER doctest/doctest.h
     CONDA doctest=2
     URL https://github.com/doctest/doctest/archive/refs/tags/v2.4.12.tar.gz
     SHA256 73381c7aa4dee704bd935609668cf41880ea7f19fa0504a200e13b74999c2d70
@@ -40,7 +25,6 @@ endif()
 
 if(QLANE_BUILD_TESTS OR QLANE_BUILD_BENCH)
   qlane_provide_headers(json
-    HEADER nlohmann/json.hpp
     CONDA nlohmann_json=3
     URL https://github.com/nlohmann/json/releases/download/v3.12.0/json.tar.xz
     SHA256 42f6e95cad6ec532fd372391373363b62a14af6d771056dbfc86160e6dfff7aa
@@ -49,21 +33,17 @@ endif()
 
 if(QLANE_BUILD_SVD OR QLANE_BUILD_TESTS OR QLANE_BUILD_BENCH)
   qlane_provide_headers(eigen
-    HEADER Eigen/src/Core/IndexedView.h  # new in 3.4
-    SUFFIX eigen3
     CONDA eigen=5
     URL https://gitlab.com/libeigen/eigen/-/archive/3.4.0/eigen-3.4.0.tar.gz
     SHA256 8586084f71f9bde545ee7fa6d00288b264a2b7ac3607b974e54d13e7162c1c72
     INCLUDE .)
 
-  # The only file that compiles Eigen.
-  add_library(qlane_svd STATIC EXCLUDE_FROM_ALL cmake/svd.cc)
+  qlane_add_svd(qlane_eigen)
   add_library(qlane::svd ALIAS qlane_svd)
-  target_compile_definitions(qlane_svd PUBLIC QLANE_PRECOMPILED_SVD PRIVATE EIGEN_NO_DEBUG)
   if(CMAKE_CROSSCOMPILING AND QLANE_BUILD_TESTS)
     target_compile_options(qlane_svd PRIVATE -O0)  # emulating its tests takes less than optimizing it
   endif()
-  target_link_libraries(qlane_svd PUBLIC qlane PRIVATE qlane_eigen qlane_warnings)
+  target_link_libraries(qlane_svd PRIVATE qlane_warnings)
 endif()
 
 if(QLANE_BUILD_BENCH)
@@ -71,6 +51,7 @@ if(QLANE_BUILD_BENCH)
   set(BENCHMARK_ENABLE_INSTALL OFF)
   set(BENCHMARK_ENABLE_TESTING OFF)
   set(BENCHMARK_ENABLE_WERROR OFF)
+  include(FetchContent)
   FetchContent_Declare(benchmark
     URL https://github.com/google/benchmark/archive/refs/tags/v1.9.1.tar.gz
     URL_HASH SHA256=32131c08ee31eeff2c8968d7e874f3cb648034377dfc32a4c377fa8796d84981

@@ -1,10 +1,8 @@
 # How a dependency is obtained: an installed copy, else micromamba, else a pinned download.
-include(FetchContent)
+include("${CMAKE_CURRENT_LIST_DIR}/headers.cmake")
 
 set(QLANE_DEPS_DIR "${PROJECT_BINARY_DIR}/deps" CACHE PATH "Where missing dependencies are put")
-if(PROJECT_IS_TOP_LEVEL)
-  find_program(QLANE_MICROMAMBA micromamba DOC "Installs missing dependencies; OFF to do without")
-endif()
+find_program(QLANE_MICROMAMBA micromamba DOC "Installs missing dependencies; OFF to do without")
 
 # Creates `prefix` from conda-forge, if micromamba is there. Further arguments go to micromamba.
 # A failure leaves the next source to be tried.
@@ -23,39 +21,29 @@ function(qlane_try_micromamba prefix)
   endif()
 endfunction()
 
-# Defines the interface target qlane_<name> for a header-only library.
-#   HEADER       a file below its include folder
-#   SUFFIX       optional: where packages put that folder, below their own include folder
-#   VALIDATOR    optional: a find_path validator that refuses unsuitable installed copies
+# Defines the interface target qlane_<name> for a library that headers.cmake knows.
 #   CONDA        the conda-forge package
 #   URL, SHA256  the source archive
 #   INCLUDE      the include folder within the archive
 function(qlane_provide_headers name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER;SUFFIX;VALIDATOR;CONDA;URL;SHA256;INCLUDE" "")
-  if(arg_VALIDATOR)
-    set(validator VALIDATOR ${arg_VALIDATOR})
-  endif()
-  string(TOUPPER "QLANE_${name}_INCLUDE_DIR" installed)
-  find_path(${installed} "${arg_HEADER}" ${validator} PATH_SUFFIXES ${arg_SUFFIX}
-            DOC "The folder that holds ${arg_HEADER}")
-
-  set(folder "${${installed}}")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "CONDA;URL;SHA256;INCLUDE" "")
+  set(prefix "${QLANE_DEPS_DIR}/${name}")
+  qlane_find_headers(folder ${name} "${prefix}/include")
   if(NOT folder)
-    set(prefix "${QLANE_DEPS_DIR}/${name}")
-    set(folder "${prefix}/include/${arg_SUFFIX}")
-    if(NOT EXISTS "${folder}/${arg_HEADER}")
-      # Only headers are used, so one platform's package serves every host and target.
-      qlane_try_micromamba("${prefix}" --platform linux-64 --no-deps "${arg_CONDA}")
-    endif()
-    if(NOT EXISTS "${folder}/${arg_HEADER}")
-      message(STATUS "Using ${arg_URL}; set ${installed} to use a copy of your own")
-      # SOURCE_SUBDIR names no real folder, so that the library's own build is not added.
-      FetchContent_Declare(qlane_${name}
-        URL "${arg_URL}" URL_HASH SHA256=${arg_SHA256}
-        DOWNLOAD_DIR "${QLANE_DEPS_DIR}/archives/${name}" SOURCE_SUBDIR headers-only)
-      FetchContent_MakeAvailable(qlane_${name})
-      set(folder "${qlane_${name}_SOURCE_DIR}/${arg_INCLUDE}")
-    endif()
+    # Only headers are used, so one platform's package serves every host and target.
+    qlane_try_micromamba("${prefix}" --platform linux-64 --no-deps "${arg_CONDA}")
+    qlane_search_folder(folder ${name} "${prefix}/include")
+  endif()
+  if(NOT folder)
+    string(TOUPPER "QLANE_${name}_INCLUDE_DIR" choice)
+    message(STATUS "Using ${arg_URL}; set ${choice} to use a copy of your own")
+    include(FetchContent)
+    # SOURCE_SUBDIR names no real folder, so that the library's own build is not added.
+    FetchContent_Declare(qlane_${name}
+      URL "${arg_URL}" URL_HASH SHA256=${arg_SHA256}
+      DOWNLOAD_DIR "${QLANE_DEPS_DIR}/archives/${name}" SOURCE_SUBDIR headers-only)
+    FetchContent_MakeAvailable(qlane_${name})
+    set(folder "${qlane_${name}_SOURCE_DIR}/${arg_INCLUDE}")
   endif()
 
   add_library(qlane_${name} INTERFACE)

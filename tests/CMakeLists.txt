@@ -5,7 +5,7 @@ target_link_libraries(qlane_test_common INTERFACE qlane_warnings)
 # Unit tests. A new file or folder needs no entry here. Each *_test.cc and each adapter has a
 # namespace of its own, so that they can be compiled as one.
 file(GLOB unit_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */*.cc)
-list(FILTER unit_sources EXCLUDE REGEX "^(codegen|conformance|header_only)/")
+list(FILTER unit_sources EXCLUDE REGEX "^(codegen|conformance|consumers|custom)/")
 set(test_cases ${unit_sources})
 list(FILTER test_cases INCLUDE REGEX _test.cc$)
 list(REMOVE_ITEM unit_sources ${test_cases})
@@ -58,17 +58,5 @@ endif()
 
 qlane_add_runner_test(runner runner_test.cmake "SCRATCH=${CMAKE_CURRENT_BINARY_DIR}/runner_files")
 
-# Programs that compile their own kernels, each with flags that users build with.
-function(qlane_add_header_only_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;FLAGS")
-  list(TRANSFORM arg_SOURCES PREPEND header_only/)
-  add_executable(qlane-${name} ${arg_SOURCES})
-  target_link_libraries(qlane-${name} PRIVATE qlane::qlane qlane_test_common)
-  target_compile_options(qlane-${name} PRIVATE ${arg_FLAGS})
-  add_test(NAME header_only.${name} COMMAND qlane-${name})
-endfunction()
-
-qlane_add_header_only_test(beside-highway
-  SOURCES highway_first.cc highway_last.cc
-  FLAGS -O0 -fno-exceptions -fno-rtti)
-qlane_add_header_only_test(fast-math SOURCES fast_math.cc FLAGS -ffast-math -ffp-contract=fast)
+add_subdirectory(consumers)
+add_subdirectory(custom)

@@ -9,8 +9,8 @@ static int sum_before_qlane() {
   return hn::GetLane(hn::Add(hn::Set(d, 2), hn::Set(d, 3)));
 }
 
-#include "header_only/dispatched.h"
-#include "header_only/static_highway.h"
+#include "dispatched.h"
+#include "static_highway.h"
 
 bool highway_last_works();
 
