@@ -58,8 +58,8 @@ class FixedView {
   // Whether an argument of this type, a reference for an lvalue, is accepted.
   template <class Source>
   static constexpr bool kAccepts =
-      kOneOf<std::remove_cvref_t<Source>, std::span<T, kSize>, std::span<Element, kSize>,
-             FixedView, FixedView<Element, kExtents...>> ||
+      kOneOf<std::remove_cvref_t<Source>, std::span<T, kSize>, std::span<Element, kSize>, FixedView,
+             FixedView<Element, kExtents...>> ||
       (std::is_const_v<T>
            ? kOwns<std::remove_cvref_t<Source>>
            : std::is_lvalue_reference_v<Source> && kOwns<std::remove_reference_t<Source>>);

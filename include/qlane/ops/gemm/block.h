@@ -21,7 +21,7 @@ constexpr size_t product_work(size_t rows, size_t columns, size_t terms) noexcep
 
 // Widened weights serve one block, so long sums want tall blocks. Otherwise lower ones keep the
 // sums in the first-level cache.
-inline size_t most_block_rows(const GemmKernel& kernel, const Segments& segments) noexcept {
+constexpr size_t most_block_rows(const GemmKernel& kernel, const Segments& segments) noexcept {
   const bool tall = kernel.widened_bytes != 0 && segments.all_steps() >= 32;
   return (tall ? kMaxBlockRows : kMaxBlockRows / 2) / kernel.input.count;
 }
@@ -37,7 +37,7 @@ struct Gemm {
   size_t most_columns = kMostColumns;
 
   // Whether the tile's sums are already the totals.
-  bool direct() const noexcept {
+  constexpr bool direct() const noexcept {
     return !layout.features.wide && kernel.input.count * kernel.weight.count == 1;
   }
 
@@ -49,7 +49,7 @@ struct Gemm {
 
   // Columns to take at a time. 64 keep the sums of a full block in the first-level cache;
   // more spread the cost of each call when there are few rows, or of folding.
-  size_t column_step(size_t fed_rows) const noexcept {
+  constexpr size_t column_step(size_t fed_rows) const noexcept {
     const size_t group = kGroupPanels * kernel.lanes;
     const bool many = fed_rows < kernel.tile_rows ||
                       (kernel.folds && direct() && layout.segments.all_steps() >= 16);
@@ -80,7 +80,7 @@ inline void finish_block(const GemmKernel& kernel, const FinishArgs& sums) noexc
 
 // Where the buffers for blocks of up to `rows` rows lie. It never shrinks as `rows` grows.
 struct BlockScratch {
-  BlockScratch(const Gemm& gemm, size_t rows, Carver& carver) noexcept {
+  constexpr BlockScratch(const Gemm& gemm, size_t rows, Carver& carver) noexcept {
     const GemmKernel& kernel = gemm.kernel;
     const size_t fed_rows = rows * kernel.input.count + kernel.tile_rows;
     const size_t cells =

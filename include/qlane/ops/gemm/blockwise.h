@@ -32,8 +32,8 @@ class BlockwiseMatrix {
  public:
   BlockwiseMatrix() = default;
   // source.params has weight scales of 1.
-  BlockwiseMatrix(const BlockwiseKernels& kernels, const MatrixSource& source, size_t block_size,
-                  const OutputRange& range) noexcept
+  constexpr BlockwiseMatrix(const BlockwiseKernels& kernels, const MatrixSource& source,
+                            size_t block_size, const OutputRange& range) noexcept
       : kernels_(kernels),
         columns_(source.columns),
         segments_(kernels.gemm, 1, source.terms),
@@ -55,8 +55,8 @@ class BlockwiseMatrix {
 
   bool empty() const noexcept { return blocks_ == 0; }
   size_t columns() const noexcept { return columns_; }
-  size_t terms() const noexcept { return segments_.terms; }
-  size_t packed_bytes() const noexcept { return packed_bytes_; }
+  constexpr size_t terms() const noexcept { return segments_.terms; }
+  constexpr size_t packed_bytes() const noexcept { return packed_bytes_; }
 
   void pack(const MatrixSource& source, const BlockParams& blocks, std::byte* packed) noexcept {
     std::memset(packed, 0, packed_bytes_);
@@ -78,7 +78,9 @@ class BlockwiseMatrix {
     packed_ = packed;
   }
 
-  size_t scratch_bytes(size_t rows) const noexcept { return Scratch(*this, rows).carver.used(); }
+  constexpr size_t scratch_bytes(size_t rows) const noexcept {
+    return Scratch(*this, rows).carver.used();
+  }
 
   template <class E>
   void run(const InputRows& input, const OutputRows& output, std::span<std::byte> workspace,
@@ -103,7 +105,7 @@ class BlockwiseMatrix {
 
   // The fed rows come first.
   struct Scratch {
-    Scratch(const BlockwiseMatrix& matrix, size_t count) noexcept
+    constexpr Scratch(const BlockwiseMatrix& matrix, size_t count) noexcept
         : rows(min_of(count, kMostRows)),
           plane_stride(round_up(
               rows * matrix.blocking_.fed_stride + matrix.kernels_.gemm.fed_slack(), kCacheLine)) {
@@ -125,8 +127,8 @@ class BlockwiseMatrix {
     size_t totals;
   };
 
-  bool dynamic() const noexcept { return kernels_.dynamic.rescale != nullptr; }
-  size_t padded_columns() const noexcept {
+  constexpr bool dynamic() const noexcept { return kernels_.dynamic.rescale != nullptr; }
+  constexpr size_t padded_columns() const noexcept {
     return round_up(columns_, kGroupPanels * kernels_.gemm.lanes);
   }
   Interval terms_of(size_t block) const noexcept {

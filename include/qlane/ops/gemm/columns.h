@@ -120,7 +120,7 @@ inline WeightFeatures needed_features(const GemmKernel& kernel, const ColumnPara
 }
 
 // For a workspace that serves any parameters.
-inline WeightFeatures most_features(const GemmKernel& kernel) noexcept {
+constexpr WeightFeatures most_features(const GemmKernel& kernel) noexcept {
   if (kernel.real) return {.offsets = kernel.mixed()};
   return {true, true, kernel.weight.count, true, true};
 }

@@ -15,8 +15,9 @@ namespace qlane::detail {
 class DynamicMatrix : private PackedMatrix {
  public:
   DynamicMatrix() = default;
-  DynamicMatrix(const DynamicKernel& dynamic, const GemmKernel& kernel, const MatrixSource& source,
-                WeightFeatures features, const OutputRange& range) noexcept
+  constexpr DynamicMatrix(const DynamicKernel& dynamic, const GemmKernel& kernel,
+                          const MatrixSource& source, WeightFeatures features,
+                          const OutputRange& range) noexcept
       : PackedMatrix(kernel, source, with_column_sums(features), range), dynamic_(dynamic) {}
 
   using PackedMatrix::block_rows;
@@ -25,7 +26,7 @@ class DynamicMatrix : private PackedMatrix {
   using PackedMatrix::packed_bytes;
   using PackedMatrix::terms;
 
-  size_t scratch_bytes(size_t rows) const noexcept {
+  constexpr size_t scratch_bytes(size_t rows) const noexcept {
     return max_of(Scratch(*this, rows).carver.used(), RowScratch(*this).carver.used());
   }
 
@@ -63,7 +64,7 @@ class DynamicMatrix : private PackedMatrix {
 
  private:
   struct Scratch {
-    Scratch(const DynamicMatrix& matrix, size_t rows) noexcept
+    constexpr Scratch(const DynamicMatrix& matrix, size_t rows) noexcept
         : product(matrix.gemm_, matrix.blocking_, rows),
           carver(product.carver),
           quantized(carver.take(product.block_rows * matrix.terms())),
@@ -79,7 +80,7 @@ class DynamicMatrix : private PackedMatrix {
 
   // The fed row comes first.
   struct RowScratch {
-    explicit RowScratch(const DynamicMatrix& matrix) noexcept {
+    constexpr explicit RowScratch(const DynamicMatrix& matrix) noexcept {
       const GemmKernel& kernel = matrix.gemm_.kernel;
       carver.take(matrix.terms() * kernel.fed_bytes + kernel.fed_slack());
       quantized = carver.take(matrix.terms());
@@ -99,7 +100,7 @@ class DynamicMatrix : private PackedMatrix {
     const Quantization* shared;
   };
 
-  static WeightFeatures with_column_sums(WeightFeatures features) noexcept {
+  static constexpr WeightFeatures with_column_sums(WeightFeatures features) noexcept {
     features.row_zero_points = true;
     return features;
   }

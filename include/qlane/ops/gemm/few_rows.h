@@ -20,7 +20,7 @@ struct FewRowsScratch {
   static constexpr size_t kAcrossRows = 3;
   static constexpr size_t kColumns = 256;
 
-  FewRowsScratch(const GemmKernel& kernel, size_t terms) noexcept
+  constexpr FewRowsScratch(const GemmKernel& kernel, size_t terms) noexcept
       : fed_stride(round_up(terms * kernel.fed_bytes + kernel.fed_slack(), kCacheLine)) {
     Carver carver;
     carver.take(kRows * fed_stride);

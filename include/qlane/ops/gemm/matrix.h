@@ -13,7 +13,7 @@ namespace qlane::detail {
 // How rows are fed. A block stays in the second-level cache while the weights stream past it.
 struct RowBlocking {
   RowBlocking() = default;
-  RowBlocking(const GemmKernel& kernel, const Segments& segments) noexcept
+  constexpr RowBlocking(const GemmKernel& kernel, const Segments& segments) noexcept
       : fed_stride(segments.steps * kernel.step_terms * kernel.fed_bytes) {
     constexpr size_t kFedBytes = size_t{384} << 10;
     constexpr size_t kFewestRows = 48;
@@ -30,14 +30,14 @@ struct RowBlocking {
 
 // One worker's part of the workspace.
 struct MatrixScratch {
-  MatrixScratch(const Gemm& gemm, const RowBlocking& blocking, size_t rows) noexcept
+  constexpr MatrixScratch(const Gemm& gemm, const RowBlocking& blocking, size_t rows) noexcept
       : block_rows(min_of(rows, blocking.rows)),
         plane_stride(
             round_up(block_rows * blocking.fed_stride + gemm.kernel.fed_slack(), kCacheLine)),
         fed(carver.take(gemm.kernel.input.count * plane_stride)),
         block(gemm, block_rows, carver) {}
 
-  size_t bytes() const noexcept { return carver.used(); }
+  constexpr size_t bytes() const noexcept { return carver.used(); }
 
   Carver carver;
   size_t block_rows;

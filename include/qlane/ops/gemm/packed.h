@@ -36,18 +36,18 @@ struct MatrixSource {
 class PackedMatrix {
  public:
   PackedMatrix() = default;
-  PackedMatrix(const GemmKernel& kernel, const MatrixSource& source, WeightFeatures features,
-               const OutputRange& range) noexcept
+  constexpr PackedMatrix(const GemmKernel& kernel, const MatrixSource& source,
+                         WeightFeatures features, const OutputRange& range) noexcept
       : gemm_{.kernel = kernel,
               .layout = {kernel, source.columns, {kernel, 1, source.terms}, features},
               .range = range},
         blocking_(kernel, gemm_.layout.segments) {}
 
-  size_t columns() const noexcept { return gemm_.layout.columns; }
-  size_t terms() const noexcept { return gemm_.layout.segments.terms; }
+  constexpr size_t columns() const noexcept { return gemm_.layout.columns; }
+  constexpr size_t terms() const noexcept { return gemm_.layout.segments.terms; }
   // Rows that are multiplied at a time.
-  size_t block_rows() const noexcept { return blocking_.rows; }
-  size_t packed_bytes() const noexcept { return gemm_.layout.bytes; }
+  constexpr size_t block_rows() const noexcept { return blocking_.rows; }
+  constexpr size_t packed_bytes() const noexcept { return gemm_.layout.bytes; }
 
   // `packed` is aligned.
   void pack(const MatrixSource& source, std::byte* packed) noexcept {
@@ -71,7 +71,7 @@ class PackedMatrix {
   }
 
   // For each worker; enough for fewer rows too.
-  size_t scratch_bytes(size_t rows) const noexcept {
+  constexpr size_t scratch_bytes(size_t rows) const noexcept {
     return MatrixScratch(gemm_, blocking_, rows).bytes();
   }
 

@@ -41,8 +41,8 @@ struct RowParams {
 
 class SlabProduct {
  public:
-  SlabProduct(const SlabKernels& kernels, size_t rows, size_t columns, size_t terms,
-              WeightFeatures features, const OutputRange& range) noexcept
+  constexpr SlabProduct(const SlabKernels& kernels, size_t rows, size_t columns, size_t terms,
+                        WeightFeatures features, const OutputRange& range) noexcept
       : plain_(kernels.plain),
         gemm_{.kernel = kernels.gemm,
               .layout = {kernels.gemm,
@@ -54,8 +54,8 @@ class SlabProduct {
         scratch_(gemm_, blocking_, rows) {}
 
   // For any values of the parameters, and any smaller number of rows. A multiple of kCacheLine.
-  static size_t scratch_bytes(const SlabKernels& kernels, size_t rows, size_t columns,
-                              size_t terms) noexcept {
+  static constexpr size_t scratch_bytes(const SlabKernels& kernels, size_t rows, size_t columns,
+                                        size_t terms) noexcept {
     const SlabProduct wide(kernels, rows, columns, terms, most_features(kernels.gemm), {});
     const SlabProduct narrow(kernels, rows, columns, terms, {.pattern_planes = 1}, {});
     return max_of(wide.gemm_.layout.bytes + max_of(wide.scratch_.bytes(), narrow.scratch_.bytes()),
@@ -103,8 +103,8 @@ class SlabProduct {
 
  private:
   // Each slab feeds the rows again, so many rows get larger slabs.
-  static size_t slab_columns(const GemmKernel& kernel, size_t rows, size_t columns,
-                             size_t terms) noexcept {
+  static constexpr size_t slab_columns(const GemmKernel& kernel, size_t rows, size_t columns,
+                                       size_t terms) noexcept {
     const size_t bytes = rows <= kernel.tile_rows ? size_t{16} << 10 : size_t{128} << 10;
     const size_t fitting = bytes / (terms * kernel.weight_bytes + 16);
     return min_of(columns, round_up(fitting + 1, kGroupPanels * kernel.lanes));

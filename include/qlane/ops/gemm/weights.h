@@ -22,7 +22,7 @@ namespace qlane::detail {
 struct Segments {
   Segments() = default;
   // A sum of no terms has one step of zero weights, which spares the tile a special case.
-  Segments(const GemmKernel& kernel, size_t run_count, size_t run_terms) noexcept
+  constexpr Segments(const GemmKernel& kernel, size_t run_count, size_t run_terms) noexcept
       : count(run_count),
         terms(run_terms),
         steps(max_of<size_t>(div_up(terms, kernel.step_terms), 1)) {}
@@ -37,8 +37,8 @@ struct Segments {
 // Where each part lies in a buffer of `bytes`.
 struct WeightLayout {
   WeightLayout() = default;
-  WeightLayout(const GemmKernel& kernel, size_t column_count, Segments sum,
-               WeightFeatures needs) noexcept
+  constexpr WeightLayout(const GemmKernel& kernel, size_t column_count, Segments sum,
+                         WeightFeatures needs) noexcept
       : columns(column_count),
         padded_columns(round_up(columns, kernel.lanes)),
         segments(sum),

@@ -38,9 +38,9 @@ struct Cell {
   bool coupled = false;
   const float* peepholes = nullptr;
 
-  size_t gates() const noexcept { return kind == CellKind::kLstm ? 4 : 3; }
+  constexpr size_t gates() const noexcept { return kind == CellKind::kLstm ? 4 : 3; }
   // Of the rows that the kernels write.
-  size_t padded_size() const noexcept { return round_up(size, kernels.lanes); }
+  constexpr size_t padded_size() const noexcept { return round_up(size, kernels.lanes); }
 
   // `position` counts gates.
   Gate gate(GateRow row, size_t onnx_position, size_t pytorch_position) const noexcept {

@@ -31,7 +31,7 @@ struct Recurrence {
 
   // Where each part lies in the packed memory.
   struct Packing {
-    Packing(const Recurrence& layer, bool has_peepholes) noexcept
+    constexpr Packing(const Recurrence& layer, bool has_peepholes) noexcept
         : input(carver.take(layer.input.packed_bytes())),
           recurrent(carver.take(layer.recurrent.packed_bytes())),
           candidate(carver.take(layer.candidate.packed_bytes())),
@@ -71,13 +71,13 @@ struct Recurrence {
 
   // Where each part lies in the workspace. No part shrinks as the steps or the batch grow.
   struct Scratch {
-    Scratch(const Recurrence& layer, size_t steps, size_t batch, bool staggered,
-            size_t workers) noexcept
+    constexpr Scratch(const Recurrence& layer, size_t steps, size_t batch, bool staggered,
+                      size_t workers) noexcept
         : gate_stride(layer.cell.gates() * layer.cell.size * sizeof(float)),
           state_stride(layer.cell.padded_size() * sizeof(float)),
           chunk_rows(min_of(steps * batch, max_of(layer.input.block_rows(), batch))) {
       const size_t state_bytes = capped_product(batch, state_stride);
-      const bool quantized = layer.format.quantize != nullptr;
+      const bool quantized = layer.format.element_bytes != sizeof(float);
       Carver carver;
       // The cell reads up to a vector past the last gate.
       input_gates = carver.take(capped_product(chunk_rows, gate_stride) + state_stride);
@@ -109,7 +109,7 @@ struct Recurrence {
     size_t bytes;
   };
 
-  bool resets_before() const noexcept { return cell.kind == CellKind::kGruResetBefore; }
+  constexpr bool resets_before() const noexcept { return cell.kind == CellKind::kGruResetBefore; }
 };
 
 }  // namespace qlane::detail
