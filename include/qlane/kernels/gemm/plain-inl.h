@@ -116,9 +116,10 @@ struct AcrossDots {
     const int32_t* start = args.sums + column;
     if (first != 0) ((sums = LoadBytes<float>(start), start += lanes), ...);
     const std::byte* weights = args.weights + first * args.weight_stride + column;
+    std::byte* unused = nullptr;
     for (size_t term = first; term < end; ++term, weights += args.weight_stride) {
-      Tile<Dot, 1, sizeof...(V)>::Word(&args.fed, term * sizeof(float), weights, weights, lanes,
-                                       nullptr, sums...);
+      Tile<Dot, 1, sizeof...(V)>::template Word<0>(&args.fed, term * sizeof(float), weights,
+                                                   weights, lanes, unused, sums...);
     }
     StoreVectors(reinterpret_cast<std::byte*>(args.sums + column), sums...);
   }
