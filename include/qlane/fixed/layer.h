@@ -3,9 +3,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
+#include <type_traits>
 
 #include "qlane/core/conv_params.h"
+#include "qlane/core/elementwise_params.h"
 #include "qlane/core/shape.h"
+#include "qlane/fixed/machines.h"
+#include "qlane/shape/infer.h"
 
 namespace qlane {
 
@@ -29,5 +34,62 @@ struct FixedSizes {
   size_t packed_bytes = 0;
   size_t workspace_bytes = 0;
 };
+
+namespace detail {
+
+template <class Op>
+concept IsBinary = std::is_same_v<typename Op::Params, BinaryParams<typename Op::OutputFormat>>;
+
+constexpr Status check_fixed_shape(const char* name, const Shape& shape) noexcept {
+  QLANE_RETURN_IF_ERROR(check_shape(name, shape));
+  if (shape.elements() != 0) return {};
+  return {Code::kWrongExtent, name, "a fixed extent must be above 0"};
+}
+
+// In a constant expression, comparing the strings is an error that makes the compiler quote them.
+constexpr bool impossible_layer(const char* argument, const char* cause) noexcept {
+  return argument < cause;
+}
+// Never defined: it stops a compiler that accepts the comparison.
+void refuse_impossible_layer();
+
+}  // namespace detail
+
+// The sizes, or why there is no such layer. Op is an operator, such as Linear<asym8s, sym8s, f32>.
+template <class Op>
+constexpr Result<FixedSizes> checked_fixed_sizes(
+    const FixedLayer& layer,
+    [[maybe_unused]] std::span<const detail::Machine> machines = detail::kMachines) noexcept {
+  constexpr const Op* kOp = nullptr;
+  QLANE_RETURN_IF_ERROR(detail::check_fixed_shape("input", layer.input));
+  QLANE_RETURN_IF_ERROR(detail::check_fixed_shape("weights", layer.weights));
+  if (layer.max_bias < 0) return Status{Code::kInvalidValue, "max_bias", "must not be negative"};
+  // Each family's header adds an overload of sizes_of.
+  if constexpr (requires { sizes_of(kOp, layer, machines); }) {
+    return sizes_of(kOp, layer, machines);
+  } else if constexpr (requires { typename Op::UnaryOperator; }) {
+    return FixedSizes{layer.input};
+  } else {
+    static_assert(detail::IsBinary<Op>,
+                  "include qlane/fixed/sizes.h; fixed shapes are for Linear, Conv, TransposedConv, "
+                  "Matmul, Lstm, Gru and the elementwise "
+                  "operators");
+    const Result<Shape> output = infer::broadcast(layer.input, layer.weights);
+    QLANE_RETURN_IF_ERROR(output.status());
+    return FixedSizes{*output};
+  }
+}
+
+// The same, but an impossible layer is a compile error.
+template <class Op>
+consteval FixedSizes fixed_sizes(const FixedLayer& layer) noexcept {
+  const Result<FixedSizes> sizes = checked_fixed_sizes<Op>(layer);
+  if (!sizes) {
+    [[maybe_unused]] const bool quoted =
+        detail::impossible_layer(sizes.status().argument(), sizes.status().detail());
+    detail::refuse_impossible_layer();
+  }
+  return *sizes;
+}
 
 }  // namespace qlane

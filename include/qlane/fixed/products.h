@@ -1,14 +1,13 @@
-// The memory of linear, matmul and recurrent layers on one machine, from their own planners.
+// What the formats of a product imply for its memory.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
+#include "qlane/fixed/layer.h"
 #include "qlane/fixed/machines.h"
-#include "qlane/ops/gemm/blockwise.h"
 #include "qlane/ops/gemm/layer.h"
-#include "qlane/ops/matmul/batch.h"
-#include "qlane/ops/recurrent/recurrence.h"
 
 namespace qlane::detail {
 
@@ -21,6 +20,21 @@ struct MemoryBound {
     scratch = max_of(scratch, other.scratch);
   }
 };
+
+// The most that bound(machine, wide) gives.
+template <class F>
+constexpr Result<FixedSizes> largest_sizes(const Shape& output, std::span<const Machine> machines,
+                                           bool may_be_wide, const F& bound) noexcept {
+  MemoryBound most;
+  for (const Machine& machine : machines) {
+    most.cover(bound(machine, false));
+    if (may_be_wide) most.cover(bound(machine, true));
+  }
+  if (most.packed >= kMaxBytes) return Status{Code::kTooLarge, "weights", "too large"};
+  if (most.scratch >= kMaxBytes) return Status{Code::kTooLarge, "input", "too large"};
+  return FixedSizes{output, most.packed == 0 ? 0 : kCacheLine + most.packed,
+                    workspace_for(most.scratch, 1)};
+}
 
 // What a product's formats leave open.
 template <class In, class W, class Out>
@@ -35,16 +49,6 @@ struct ProductBounds {
 
   static constexpr Status check_terms(size_t terms) noexcept {
     return Plan::kDynamic ? check_dynamic_terms(terms) : check_term_count("weights", terms);
-  }
-
-  static constexpr Status check_block_size(int64_t size) noexcept {
-    if (Formats::kNibbles && sizeof(typename Formats::Input) <= 2 && !Formats::kRaw && size > 0 &&
-        size <= kMaxBlockSize && size % 8 == 0) {
-      return {};
-    }
-    return {Code::kInvalidValue, "block_size",
-            "must be a multiple of 8 up to 2048, for 4-bit weights with 8- or 16-bit input and "
-            "scaled output"};
   }
 
   // Whether sums may pass int32. Wide sums go fewer columns at a time, so either kind can need
@@ -74,53 +78,6 @@ struct ProductBounds {
     } else {
       return {kernel(machine), source, features(wide), {}};
     }
-  }
-
-  static constexpr MemoryBound linear(const Machine& machine, const MatmulSize& size,
-                                      bool wide) noexcept {
-    const auto planned = matrix(machine, size.columns, size.terms, wide);
-    return {planned.packed_bytes(), planned.scratch_bytes(size.rows)};
-  }
-
-  static constexpr MemoryBound blockwise(const Machine& machine, const MatmulSize& size,
-                                         size_t block_size) noexcept {
-    const BlockwiseMatrix planned({.gemm = kernel(machine)},
-                                  {.columns = size.columns, .terms = size.terms}, block_size, {});
-    const size_t quantized_row = Plan::kDynamic ? round_up(size.terms, kCacheLine) : 0;
-    return {planned.packed_bytes(), planned.scratch_bytes(size.rows) + quantized_row};
-  }
-
-  static constexpr MemoryBound matmul(const Machine& machine, const MatmulSize& size,
-                                      size_t batch) noexcept {
-    const size_t staged_rows = min_of(size.rows, MatmulScratch::kStagedRows);
-    Carver carver;
-    carver.take(SlabProduct::scratch_bytes({kernel(machine), {}}, size.rows * batch, size.columns,
-                                           size.terms));
-    carver.take(staged_rows * size.terms * sizeof(StorageOf<In>));
-    carver.take(staged_rows * sizeof(int64_t));
-    carver.take(size.columns * sizeof(int32_t));
-    return {0, carver.used()};
-  }
-
-  // `size` is that of one step's input product.
-  static constexpr MemoryBound recurrent(const Machine& machine, CellKind kind,
-                                         const MatmulSize& size, size_t steps, bool wide) noexcept {
-    using Layer = Recurrence<typename Plan::Matrix>;
-    const auto product = [&](size_t columns, size_t terms) {
-      return matrix(machine, columns, terms, wide && may_be_wide(terms, 0));
-    };
-    Cell cell = {.kind = kind};
-    cell.kernels.lanes = machine.lanes;
-    cell.size = size.columns / cell.gates();
-    const size_t candidates = kind == CellKind::kGruResetBefore ? cell.size : 0;
-    const Layer layer = {
-        cell,
-        {.element_bytes = sizeof(StorageOf<In>)},
-        product(size.columns, size.terms),
-        product(size.columns - candidates, cell.size),
-        candidates == 0 ? typename Plan::Matrix() : product(candidates, cell.size)};
-    return {typename Layer::Packing(layer, kind == CellKind::kLstm).carver.used(),
-            typename Layer::Scratch(layer, steps, size.rows, false, 1).bytes - kCacheLine};
   }
 };
 
