@@ -1,1 +1,1 @@
-"""Writes the variant headers of qlane from a TOML list of variants."""
+"""Generates typed variants of qlane's operators from a TOML spec."""

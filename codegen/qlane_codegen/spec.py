@@ -1,127 +1,172 @@
-"""Reads and checks the TOML files."""
+"""Reads and checks a spec: a TOML file of [[variant]] entries."""
 
-import tomllib
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from .model import Cadence, Field, Format, Kernels, Member, Operator, Rule, Variant, select
+from . import catalog, geometry
+from .errors import CodegenError, choose, integer, located
+from .model import Format, Operator
+from .names import checked_name
+from .variant import ACTIVATIONS, Variant
 
-CODEGEN_DIR = Path(__file__).resolve().parent.parent
-_PARTS = {"rules": Rule, "members": Member, "fields": Field, "conditional_kernels": Kernels}
+EXAMPLE = """\
+[[variant]]
+operator = "linear"
+input = "s16"
+weight = "s4"
+output = "s8"
+"""
+_MAX_BLOCK_SIZE = 2048
+_MAX_TERMS = 2**24
 
-
-class CodegenError(Exception):
-    """A mistake that the user can mend. The text says where and why."""
-
-
-def load_variants(path: Path) -> list[Variant]:
-    """The variants that the list at `path` names, in its order."""
-    formats = _load_formats(CODEGEN_DIR / "formats.toml")
-    operators = {file.stem: _load_operator(file) for file in CODEGEN_DIR.glob("operators/*.toml")}
-    variants: dict[str, Variant] = {}
-    with _located(path):
-        for name, entries in _read(path).items():
-            _require_choice("operator", name, sorted(operators))
-            if not isinstance(entries, list):
-                raise CodegenError(f"{name}: expected a list of tables; write [[{name}]]")
-            for number, entry in enumerate(entries, start=1):
-                with _located(f"{name} entry {number}"):
-                    variant = _parse_variant(operators[name], entry, formats)
-                    if variant.name in variants:
-                        raise CodegenError(f"{variant.name} is listed twice")
-                    variants[variant.name] = variant
-        if not variants:
-            raise CodegenError(f"lists no variant; operators are {', '.join(sorted(operators))}")
-    return list(variants.values())
+Entry = Mapping[str, object]
 
 
-def _parse_variant(operator: Operator, entry: object, formats: Sequence[Format]) -> Variant:
+def load_spec(path: Path) -> list[Variant]:
+    """The variants that the spec names, in its order."""
+    variants: list[Variant] = []
+    numbers: dict[str, int] = {}  # by name in lower case, as some file systems see it
+    with located(path):
+        for number, entry in enumerate(_entries(catalog.read_toml(path)), start=1):
+            with located(_describe(number, entry)):
+                variant = _parse_entry(entry)
+                first = numbers.setdefault(variant.name.lower(), number)
+                if first != number:
+                    taken = variants[first - 1].name
+                    case = "" if taken == variant.name else " (letter case does not count)"
+                    raise CodegenError(
+                        f"duplicate name: entry {first} is already named {taken}{case}; "
+                        'give each its own, with name = "..."'
+                    )
+                variants.append(variant)
+    return variants
+
+
+def entry_keys(operator: Operator) -> list[str]:
+    """The keys that an entry for the operator may have."""
+    keys = ["operator", "name", *(["layout"] if operator.layouts else [])]
+    keys += [*operator.roles, *operator.implied]
+    if any(each.type.startswith("PerChannel") for each in operator.fields):
+        keys.append("granularity")
+        if "block_size" in operator.params:
+            keys.append("block_size")
+    if "clamp" in operator.params:
+        keys.append("activation")
+    return [*keys, *geometry.KEYS[operator.geometry]]
+
+
+def _entries(table: Mapping[str, object]) -> list[object]:
+    entries = table.get("variant", [])
+    unknown = [key for key in table if key != "variant"]
+    if unknown:
+        cause = f"unknown key {unknown[0]!r} outside any [[variant]]"
+    elif not isinstance(entries, list):
+        cause = "variant must be a list of tables, with double brackets"
+    elif not entries:
+        cause = "lists no variant"
+    else:
+        return entries
+    raise CodegenError(f"{cause}; a spec has only entries such as\n{EXAMPLE.rstrip()}")
+
+
+def _describe(number: int, entry: object) -> str:
+    label = entry.get("name", entry.get("operator")) if isinstance(entry, dict) else None
+    if not isinstance(label, str):
+        return f"entry {number}"
+    return f"entry {number} ({label if label.isidentifier() else repr(label)})"
+
+
+def _parse_entry(entry: object) -> Variant:
     if not isinstance(entry, dict):
-        raise CodegenError(f"expected a table of {', '.join(operator.roles)}, got {entry!r}")
+        raise CodegenError(f"must be a table with an operator and its formats, not {entry!r}")
+    operator = catalog.load_operator(_operator_name(entry))
     for key in entry:
-        _require_choice("key", key, operator.roles)
+        choose(f"key for {operator.name}", key, entry_keys(operator), any_case=False)
 
-    chosen = {}
-    for role, selector in operator.roles.items():
-        choices = select(formats, selector)
-        if role not in entry:
-            raise CodegenError(f"{role} is missing; choose from {', '.join(choices)}")
-        name = str(entry[role]).lower()
-        _require_choice(f"{role} format", name, choices)
-        chosen[role] = choices[name]
+    variant = Variant(operator, _layout(operator, entry))
+    for role in operator.roles:
+        chosen = _format(variant, role, entry, catalog.format_choices(variant, role))
+        variant = catalog.with_format(variant, role, chosen)
+    for role, name in operator.implied.items():
+        only = catalog.formats()[variant.fill(name)]
+        _format(variant, role, entry, {only.name: only})
 
-    variant = Variant(operator, chosen)
-    for rule in filter(variant.has, operator.rules):
-        cause = " and ".join(f"{role} {chosen[role].name}" for role in (*rule.when, *rule.unless))
-        with _located(f"with {cause}"):
-            for role, selector in rule.require.items():
-                _require_choice(f"{role} format", chosen[role].name, select(formats, selector))
-    return variant
-
-
-def _load_formats(path: Path) -> list[Format]:
-    with _located(path):
-        return [Format(name, **table) for name, table in _read(path).items()]
-
-
-def _load_operator(path: Path) -> Operator:
-    with _located(path):
-        table = _read_with_bases(path)
-        try:
-            for key, part in _PARTS.items():
-                table[key] = [part(**entry) for entry in table.get(key, ())]
-            if "cadence" in table:
-                table["cadence"] = Cadence(**table["cadence"])
-            operator = Operator(name=path.stem, **table)
-        except TypeError as error:  # names the missing or unknown key
-            raise CodegenError(error) from error
-        for each in operator.fields:
-            _require_choice("field", each.name, operator.params)
-        for name in set(operator.params) - {"target"}:
-            _require_choice("parameter", name, {each.name: each for each in operator.fields})
-        return operator
+    granularity, block_size = _granularity(variant, entry)
+    dynamic = "input" in variant.formats and variant.formats["input"].name == "dyn8"
+    return replace(
+        variant,
+        own_name=checked_name(entry["name"]) if "name" in entry else "",
+        granularity=granularity,
+        block_size=block_size,
+        activation=_activation(variant, entry),
+        geometry=geometry.parse_geometry(
+            operator.geometry,
+            entry,
+            channels_first=variant.layout == "nchw",
+            max_terms=_MAX_TERMS // 2 if dynamic else _MAX_TERMS,
+        ),
+    )
 
 
-def _read_with_bases(path: Path) -> dict[str, Any]:
-    table = _read(path)
-    if "base" not in table:
-        return table
-    base = CODEGEN_DIR / f"operators/bases/{table.pop('base')}.toml"
-    with _located(base):
-        return _merged(_read_with_bases(base), table)
+def _operator_name(entry: Entry) -> str:
+    what = "operator" if "operator" in entry else f"operator (among the keys {list(entry)})"
+    return choose(what, entry.get("operator"), catalog.operator_names())
 
 
-def _merged(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
-    merged = base | own
-    for key in base.keys() & own.keys():
-        if isinstance(base[key], dict):
-            merged[key] = _merged(base[key], own[key])
-        elif isinstance(base[key], list):
-            merged[key] = base[key] + own[key]
-    return merged
+def _layout(operator: Operator, entry: Entry) -> str:
+    if "layout" in entry:
+        return choose("layout", entry["layout"], operator.layouts)
+    # A layout that Params can hold stays open.
+    return "" if "layout" in operator.params else next(iter(operator.layouts), "")
 
 
-def _read(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise CodegenError(error.strerror) from error
-    except UnicodeDecodeError as error:
-        raise CodegenError("not UTF-8 text; save it as UTF-8") from error
-    except tomllib.TOMLDecodeError as error:
-        raise CodegenError(f"not valid TOML: {error}") from error
+def _format(partial: Variant, role: str, entry: Entry, choices: Mapping[str, Format]) -> Format:
+    if role not in entry and len(choices) == 1:
+        return next(iter(choices.values()))
+    # Formats share short names. The asymmetric one takes any zero point, but constant signed
+    # weights seldom have one.
+    symmetric = role == "weight" and partial.operator.packs_weights
+    names = dict(choices)
+    for each in sorted(choices.values(), key=lambda each: not each.matches(["asymmetric"])):
+        if symmetric and each.short.startswith("s") and each.short not in choices:
+            names[each.short] = each
+        else:
+            names.setdefault(each.short or each.name, each)
+    earlier = " and ".join(f"{key} {each.name}" for key, each in partial.formats.items())
+    what = f"{role} format" + (f" with {earlier}" if earlier else "")
+    return names[choose(what, entry.get(role), names)]
 
 
-def _require_choice(what: str, value: str, choices: Collection[str]) -> None:
-    if value not in choices:
-        raise CodegenError(f"{value!r} is not a valid {what}; choose from {', '.join(choices)}")
+def _granularity(variant: Variant, entry: Entry) -> tuple[str, int]:
+    """With the block size, which is 0 unless the granularity is per_block."""
+    given = entry.get("granularity", "per_block" if "block_size" in entry else None)
+    if given is None:
+        return "", 0
+    granularity = choose("granularity", given, ("per_tensor", "per_channel", "per_block"))
+    if not variant.per_channel_fields:
+        raise CodegenError(f"granularity does not apply: {variant.name} has no weight scales")
+    if granularity != "per_block":
+        if "block_size" in entry:
+            raise CodegenError(f"block_size needs granularity per_block, not {granularity}")
+        return granularity, 0
+    if "block_size" not in variant.applicable_fields:
+        raise CodegenError(
+            "granularity per_block needs a linear layer with 4-bit weights, 8-bit, 16-bit or dyn8 "
+            "input, and an output other than s32; choose from per_tensor, per_channel"
+        )
+    sizes = f"a multiple of 8 from 8 to {_MAX_BLOCK_SIZE}"
+    if "block_size" not in entry:
+        raise CodegenError(f"block_size is missing; granularity per_block needs {sizes}")
+    block_size = integer("block_size", entry["block_size"], 8, _MAX_BLOCK_SIZE)
+    if block_size % 8 != 0:
+        raise CodegenError(f"block_size must be {sizes}, not {block_size}")
+    return granularity, block_size
 
 
-@contextmanager
-def _located(place: object) -> Iterator[None]:
-    try:
-        yield
-    except CodegenError as error:
-        raise CodegenError(f"{place}: {error}") from error
+def _activation(variant: Variant, entry: Entry) -> str:
+    what, choices = "activation", ["none", *ACTIVATIONS]
+    if "output" in variant.formats and variant.formats["output"].name == "s32":
+        what, choices = "activation for s32 output, which has no scale", ["none", "relu"]
+    activation = choose(what, entry.get("activation", "none"), choices)
+    return "" if activation == "none" else activation

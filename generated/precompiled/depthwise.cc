@@ -7,7 +7,6 @@
 namespace qlane::detail {
 
 QLANE_INSTANTIATE_KERNEL(DepthwiseFor<float, float, float>)
-QLANE_INSTANTIATE_KERNEL(DepthwiseFor<float, int8_t, float>)
 QLANE_INSTANTIATE_KERNEL(DepthwiseFor<int16_t, int16_t, int16_t>)
 QLANE_INSTANTIATE_KERNEL(DepthwiseFor<int16_t, int8_t, int16_t>)
 QLANE_INSTANTIATE_KERNEL(DepthwiseFor<int32_t, int8_t, int32_t>)

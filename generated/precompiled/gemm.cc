@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "qlane/dispatch/per_target.h"
+#include "qlane/ops/precompiled.h"
 
 namespace qlane::detail {
 

@@ -6,9 +6,6 @@
 
 namespace qlane::detail {
 
-QLANE_INSTANTIATE_KERNEL(WinogradFor<float>)
-QLANE_INSTANTIATE_KERNEL(WinogradFor<int16_t>)
-QLANE_INSTANTIATE_KERNEL(WinogradFor<int32_t>)
 QLANE_INSTANTIATE_KERNEL(WinogradFor<int8_t>)
 QLANE_INSTANTIATE_KERNEL(WinogradFor<uint8_t>)
 

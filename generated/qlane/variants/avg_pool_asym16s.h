@@ -20,7 +20,7 @@ class avg_pool_asym16s {
   static constexpr std::string_view kName = "avg_pool_asym16s";
   using Op = AvgPool<asym16s>;
   using InputFormat = asym16s;
-  using OutputFormat = InputFormat;
+  using OutputFormat = asym16s;
 
   struct Params {
     // One extent for each of one or two spatial axes. Empty for global pooling.

@@ -20,7 +20,7 @@ class avg_pool_asym8s {
   static constexpr std::string_view kName = "avg_pool_asym8s";
   using Op = AvgPool<asym8s>;
   using InputFormat = asym8s;
-  using OutputFormat = InputFormat;
+  using OutputFormat = asym8s;
 
   struct Params {
     // One extent for each of one or two spatial axes. Empty for global pooling.

@@ -20,7 +20,7 @@ class avg_pool_asym8u {
   static constexpr std::string_view kName = "avg_pool_asym8u";
   using Op = AvgPool<asym8u>;
   using InputFormat = asym8u;
-  using OutputFormat = InputFormat;
+  using OutputFormat = asym8u;
 
   struct Params {
     // One extent for each of one or two spatial axes. Empty for global pooling.

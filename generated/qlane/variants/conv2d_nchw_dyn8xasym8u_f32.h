@@ -12,8 +12,8 @@
 
 namespace qlane {
 
-// A convolution of floats, [N, C, S...] -> [N, O, S'...], with asym8u weights. Each image is
-// quantized by its own range.
+// A convolution, [N, C, S...] -> [N, O, S'...], with one to three spatial axes, dyn8 input, asym8u
+// weights and f32 output. The formula is in qlane/core/conv_params.h.
 class conv2d_nchw_dyn8xasym8u_f32 {
   using Self = conv2d_nchw_dyn8xasym8u_f32;
 
@@ -23,6 +23,9 @@ class conv2d_nchw_dyn8xasym8u_f32 {
   using InputFormat = dyn8;
   using WeightFormat = asym8u;
   using OutputFormat = f32;
+  // The type of a sum of up to kInt32Terms terms.
+  using Accumulator = int32_t;
+  static_assert(std::is_same_v<Accumulator, Op::Accumulator>);
   static constexpr Layout kLayout = Op::kLayout;
 
   struct Params {
@@ -38,7 +41,7 @@ class conv2d_nchw_dyn8xasym8u_f32 {
     Window window = {};
     // Divides C and O. Each output channel reads only the input channels of its group.
     int64_t groups = 1;
-    // Optional bounds on the output, such as a fused ReLU.
+    // Optional bounds on the stored output, such as a fused ReLU.
     Clamp<float> clamp = {};
     // The instruction set to run on.
     Target target = Target::kBest;

@@ -20,6 +20,7 @@ class embedding_asym8s_f32 {
   static constexpr std::string_view kName = "embedding_asym8s_f32";
   using Op = Embedding<asym8s>;
   using WeightFormat = asym8s;
+  using OutputFormat = f32;
 
   struct Params {
     // The instruction set to run on.

@@ -12,8 +12,8 @@
 
 namespace qlane {
 
-// A fully connected layer of floats, [..., K] x [N, K] -> [..., N], with asym8u weights. Each row
-// is quantized by its own range.
+// A fully connected layer, [..., K] x [N, K] -> [..., N], with dyn8 input, asym8u weights and f32
+// output. The formula and its rounding are in qlane/core/params.h.
 class linear_dyn8xasym8u_f32 {
   using Self = linear_dyn8xasym8u_f32;
 
@@ -23,6 +23,9 @@ class linear_dyn8xasym8u_f32 {
   using InputFormat = dyn8;
   using WeightFormat = asym8u;
   using OutputFormat = f32;
+  // The type of a sum of up to kInt32Terms terms.
+  using Accumulator = int32_t;
+  static_assert(std::is_same_v<Accumulator, Op::Accumulator>);
 
   struct Params {
     // [N, K]: a contiguous row for each output channel.
@@ -33,7 +36,7 @@ class linear_dyn8xasym8u_f32 {
     PerChannel<int32_t> weight_zero_points = {};
     // Optional, a float for each output channel.
     Bias bias = {};
-    // Optional bounds on the output, such as a fused ReLU.
+    // Optional bounds on the stored output, such as a fused ReLU.
     Clamp<float> clamp = {};
     // The instruction set to run on.
     Target target = Target::kBest;

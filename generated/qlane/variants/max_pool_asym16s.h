@@ -20,7 +20,7 @@ class max_pool_asym16s {
   static constexpr std::string_view kName = "max_pool_asym16s";
   using Op = MaxPool<asym16s>;
   using InputFormat = asym16s;
-  using OutputFormat = InputFormat;
+  using OutputFormat = asym16s;
 
   struct Params {
     // One extent for each of one or two spatial axes. Empty for global pooling.

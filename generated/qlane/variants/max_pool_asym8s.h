@@ -20,7 +20,7 @@ class max_pool_asym8s {
   static constexpr std::string_view kName = "max_pool_asym8s";
   using Op = MaxPool<asym8s>;
   using InputFormat = asym8s;
-  using OutputFormat = InputFormat;
+  using OutputFormat = asym8s;
 
   struct Params {
     // One extent for each of one or two spatial axes. Empty for global pooling.

@@ -20,7 +20,7 @@ class max_pool_asym8u {
   static constexpr std::string_view kName = "max_pool_asym8u";
   using Op = MaxPool<asym8u>;
   using InputFormat = asym8u;
-  using OutputFormat = InputFormat;
+  using OutputFormat = asym8u;
 
   struct Params {
     // One extent for each of one or two spatial axes. Empty for global pooling.

@@ -20,7 +20,7 @@ class max_pool_f32 {
   static constexpr std::string_view kName = "max_pool_f32";
   using Op = MaxPool<f32>;
   using InputFormat = f32;
-  using OutputFormat = InputFormat;
+  using OutputFormat = f32;
 
   struct Params {
     // One extent for each of one or two spatial axes. Empty for global pooling.

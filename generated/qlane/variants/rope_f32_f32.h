@@ -19,6 +19,8 @@ class rope_f32_f32 {
  public:
   static constexpr std::string_view kName = "rope_f32_f32";
   using Op = Rope;
+  using InputFormat = f32;
+  using OutputFormat = f32;
 
   struct Params {
     // Pair i is the elements (i, i + D / 2), not (2 * i, 2 * i + 1).

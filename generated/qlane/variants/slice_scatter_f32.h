@@ -19,6 +19,8 @@ class slice_scatter_f32 {
  public:
   static constexpr std::string_view kName = "slice_scatter_f32";
   using Op = SliceScatter<float>;
+  using InputFormat = f32;
+  using OutputFormat = f32;
 
   struct Params {
     // The elements to replace.

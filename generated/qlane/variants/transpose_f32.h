@@ -19,6 +19,8 @@ class transpose_f32 {
  public:
   static constexpr std::string_view kName = "transpose_f32";
   using Op = Transpose<float>;
+  using InputFormat = f32;
+  using OutputFormat = f32;
 
   struct Params {
     // The layout of the output.
