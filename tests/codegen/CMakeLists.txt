@@ -1,6 +1,6 @@
 qlane_provide_python()
 
-add_test(NAME generated-is-current COMMAND "${QLANE_PYTHON}" -B -m qlane_codegen --check)
+add_test(NAME generated-is-current COMMAND "${QLANE_PYTHON}" -B -m qlane_codegen --stock --check)
 add_test(NAME codegen
          COMMAND "${QLANE_PYTHON}" -B -m unittest discover -s "${CMAKE_CURRENT_SOURCE_DIR}")
 set_tests_properties(generated-is-current codegen PROPERTIES

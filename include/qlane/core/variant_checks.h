@@ -3,9 +3,9 @@
 
 #include <cstdint>
 
-#include "qlane/core/checks.h"
 #include "qlane/core/conv_params.h"
 #include "qlane/core/quantization.h"
+#include "qlane/core/rows.h"
 #include "qlane/core/status.h"
 #include "qlane/core/view.h"
 
