@@ -35,6 +35,19 @@ struct Backend {
 #endif
 #endif
 
+// Only the target that the compiler's flags select.
+#if defined(QLANE_SINGLE_TARGET) && !defined(HWY_COMPILE_ONLY_STATIC)
+#define HWY_COMPILE_ONLY_STATIC
+#if defined(__AVX2__) && !defined(__AES__) && !defined(HWY_DISABLE_PCLMUL_AES)
+#define HWY_DISABLE_PCLMUL_AES  // else -march=haswell or x86-64-v3 would get SSSE3
+#endif
+#endif
+
+#include "hwy/base.h"
+#if !defined(HWY_MAJOR) || HWY_MAJOR * 100 + HWY_MINOR < 104
+#error "qlane needs Highway 1.4 or later"
+#endif
+
 // Each Highway target costs a second of compile time, so only those that serve one of ours stay.
 #if defined(QLANE_HWY_CAME_FIRST) && HWY_DISABLED_TARGETS == 0
 #undef HWY_DISABLED_TARGETS  // Highway's default, not the user's choice
@@ -61,6 +74,17 @@ struct Backend {
 #include "qlane/dispatch/backend-inl.h"
 #undef HWY_TARGET_TOGGLE
 #define HWY_HIGHWAY_PER_TARGET
+
+// foreach_target.h has an include guard, so dispatch code after this header gets only one target.
+#if HWY_TARGETS != HWY_STATIC_TARGET && !defined(QLANE_PRECOMPILED)
+#undef HWY_EXPORT
+#undef HWY_EXPORT_T
+#define HWY_EXPORT(...)                                                                   \
+  static_assert(false,                                                                    \
+                "A file with its own Highway dispatch must use qlane's precompiled mode " \
+                "(QLANE_PRECOMPILED)")
+#define HWY_EXPORT_T HWY_EXPORT
+#endif
 
 namespace qlane::detail {
 

@@ -15,10 +15,11 @@ namespace qlane {
 
 // Use it as Conv or TransposedConv. In, W and Out are formats; ConvParams has the formula. The
 // input and output are dense. The members are those of Linear. With dyn8 input, each image has its
-// own range.
-template <Layout kOrder, bool kTransposed, class In, class W, class Out>
+// own range. kKernels saves compile time and code where the kind of layer is known.
+template <Layout kOrder, bool kTransposed, class In, class W, class Out,
+          ConvKernels kKernels = ConvKernels::kAll>
 class BasicConv {
-  using Plan = detail::ConvPlan<kOrder, kTransposed, In, W, Out>;
+  using Plan = detail::ConvPlan<kOrder, kTransposed, In, W, Out, kKernels>;
 
  public:
   static constexpr Layout kLayout = kOrder;
@@ -94,10 +95,9 @@ class BasicConv {
     QLANE_RETURN_IF_ERROR(bytes.status());
     BasicConv op(plan);
     QLANE_RETURN_IF_ERROR(op.memory_.acquire(*bytes, packed, weights.memory));
-    op.engine_.template pack<StorageOf<W>>(
-        detail::conv_weights(op.geometry(), detail::WeightSource::of(params.weights.data()),
-                             weights),
-        plan.columns, op.memory_.aligned());
+    op.engine_.pack(detail::conv_weights(op.geometry(),
+                                         detail::WeightSource::of(params.weights.data()), weights),
+                    plan.columns, op.memory_.aligned());
     return op;
   }
 
@@ -107,8 +107,8 @@ class BasicConv {
   typename Plan::InputStage input_stage_;
 };
 
-template <Layout kLayout, class In, class W, class Out>
-using Conv = BasicConv<kLayout, false, In, W, Out>;
+template <Layout kLayout, class In, class W, class Out, ConvKernels kKernels = ConvKernels::kAll>
+using Conv = BasicConv<kLayout, false, In, W, Out, kKernels>;
 
 template <Layout kLayout, class In, class W, class Out>
 using TransposedConv = BasicConv<kLayout, true, In, W, Out>;

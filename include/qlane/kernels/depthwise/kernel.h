@@ -188,7 +188,7 @@ struct DepthwiseStages {
   // Each word serves word_terms neighbouring outputs, which have an entry each for every offset.
   Multiply multiply_phases;
 
-  // For 3 and 5 taps, and strides 1 and 2. Either all are null or none.
+  bool slides;  // whether it has these, for 3 and 5 taps and strides 1 and 2
   void (*slide_channels[2][2])(const SlideChannelsArgs&);
   void (*slide_pixels[2][2])(const SlidePixelsArgs&);
 };
@@ -211,8 +211,15 @@ struct DepthwiseKernel {
   DepthwiseStages general;  // for any
 };
 
-// The key for find_kernel. The arguments are those of GemmFor.
-template <class Input, class Weight, class Output>
+// The stages that a kernel needs; the others are null.
+struct DepthwiseUse {
+  bool channels_first = true;
+  bool channels_last = true;
+  bool zero_points = true;  // of the weights, other than the middle of their range
+};
+
+// The key for find_kernel. The first arguments are those of GemmFor.
+template <class Input, class Weight, class Output, DepthwiseUse kUse = DepthwiseUse{}>
 struct DepthwiseFor {
   using Kernel = DepthwiseKernel;
 };

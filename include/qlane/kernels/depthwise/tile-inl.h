@@ -98,15 +98,17 @@ void MultiplyWords(const DepthwiseArgs& shared) {
   constexpr size_t kChunks = kLanes == TileLanes::kPhases && HWY_REGISTERS < 32 ? 2 : kTileChunks;
   constexpr size_t kBytes = sizeof(typename Finisher<Output>::T);
   const size_t chunk = kChunkVectors * hn::Lanes(DI32());
-  const size_t tile_extent = (kChunks - 1) * args.output_step + chunk * kBytes;
   for (size_t block = 0; block < args.blocks.count; ++block) {
     const std::byte* words = args.words + block * args.blocks.words_stride;
     const std::byte* const weights = args.weights + block * args.weights_stride;
     std::byte* const output = args.output + args.blocks.start(block);
     size_t at = 0;
-    for (; at + tile_extent <= args.extent; at += kChunks * args.output_step) {
-      DepthwiseTile<Dot, Output, kLanes, kChunks>::Run(args, words, weights, output + at, chunk);
-      words += kChunks * args.words_step;
+    if constexpr (kTunedTarget) {
+      const size_t tile_extent = (kChunks - 1) * args.output_step + chunk * kBytes;
+      for (; at + tile_extent <= args.extent; at += kChunks * args.output_step) {
+        DepthwiseTile<Dot, Output, kLanes, kChunks>::Run(args, words, weights, output + at, chunk);
+        words += kChunks * args.words_step;
+      }
     }
     for (; at < args.extent; at += args.output_step) {
       DepthwiseTile<Dot, Output, kLanes, 1>::Run(args, words, weights, output + at,

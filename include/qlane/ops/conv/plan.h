@@ -2,17 +2,31 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <type_traits>
 
 #include "qlane/core/conv_params.h"
 #include "qlane/core/strided.h"
 #include "qlane/dispatch/find.h"
-#include "qlane/ops/conv/engine.h"
 #include "qlane/ops/conv/input_stage.h"
+#include "qlane/ops/conv/methods.h"
 #include "qlane/ops/gemm/layer.h"
 #include "qlane/ops/packed_memory.h"
 #include "qlane/shape/conv.h"
+
+namespace qlane {
+
+// The fast paths that a convolution compiles. Every choice computes every layer, to the same
+// contract; a layer whose fast path is left out only runs more slowly.
+enum class ConvKernels : uint8_t {
+  kGeneral,
+  kDense,      // also Winograd's, for 8-bit 3x3 layers
+  kDepthwise,  // also those for groups of one input channel
+  kAll,
+};
+
+}  // namespace qlane
 
 namespace qlane::detail {
 
@@ -33,7 +47,8 @@ inline ConvWeights conv_weights(const ConvGeometry& geometry, WeightSource sourc
   return weights;
 }
 
-template <Layout kLayout, bool kTransposed, class In, class W, class Out>
+template <Layout kLayout, bool kTransposed, class In, class W, class Out,
+          ConvKernels kKernels = ConvKernels::kAll>
 struct ConvPlan {
   static constexpr bool kDynamic = LayerPlan<In, W, Out>::kDynamic;
   using Formats = typename LayerPlan<In, W, Out>::Formats;
@@ -68,14 +83,16 @@ struct ConvPlan {
     layer.input_zero_point = params.input.zero_point;
     layer.range = output_range(params.clamp, params.output.zero_point);
     layer.late_factor = columns.late_factor();
-    if constexpr (!kTransposed) consider_depthwise();
+    engine.method = &kConvMethod<PieceMethod<>>;
+    if constexpr (compiles(ConvKernels::kDepthwise)) consider_depthwise();
     if constexpr (kDynamic) QLANE_RETURN_IF_ERROR(make_dynamic());
     return {};
   }
 
   // For weights that are packed once, after make().
   void consider_winograd() noexcept {
-    if constexpr (!kTransposed && sizeof(Input) == 1 && kValueBits<StorageOf<W>> == 8) {
+    if constexpr (compiles(ConvKernels::kDense) && sizeof(Input) == 1 &&
+                  kValueBits<StorageOf<W>> == 8) {
       const ConvGeometry& geometry = engine.layer.geometry;
       const WinogradKernel kernel = find_kernel<WinogradFor<Input>>(target);
       // The kernel multiplies the input as it is stored, and adds the bias afterwards.
@@ -85,7 +102,7 @@ struct ConvPlan {
           bound_sums(stored, kRangeOf<Input>, kRangeOf<StorageOf<W>>,
                      geometry.taps() * geometry.group_inputs, bound) &&
           bound <= kWinogradSumBound) {
-        engine.strategy = ConvStrategy::kWinograd;
+        engine.method = &kConvMethod<WinogradMethod<StorageOf<W>>>;
         engine.winograd = kernel;
       }
     }
@@ -97,6 +114,10 @@ struct ConvPlan {
   InputStage input_stage;
 
  private:
+  static constexpr bool compiles(ConvKernels kernels) noexcept {
+    return !kTransposed && (kKernels == kernels || kKernels == ConvKernels::kAll);
+  }
+
   Status make_dynamic() noexcept {
     ConvLayer& layer = engine.layer;
     QLANE_RETURN_IF_ERROR(check_dynamic_terms(layer.geometry.taps() * layer.geometry.group_inputs));
@@ -108,12 +129,15 @@ struct ConvPlan {
   }
 
   void consider_depthwise() noexcept {
+    constexpr DepthwiseUse kUse = {
+        kLayout == Layout::kChannelsFirst, kLayout == Layout::kChannelsLast,
+        kValueBits<StorageOf<W>> == 8 && W::kEncoding != Encoding::kSymmetric};
     const ConvLayer& layer = engine.layer;
     const ConvGeometry& geometry = layer.geometry;
     if (geometry.group_inputs == 1 && geometry.groups > 1 && geometry.outputs() != 0 &&
-        engine.depthwise.template plan<Input, StorageOf<W>, typename Formats::Output>(
+        engine.depthwise.template plan<Input, StorageOf<W>, typename Formats::Output, kUse>(
             target, geometry, columns, layer.features.wide, layer.range)) {
-      engine.strategy = ConvStrategy::kDepthwise;
+      engine.method = &kConvMethod<DepthwiseMethod<kLayout>>;
     }
   }
 };

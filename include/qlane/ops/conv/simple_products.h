@@ -10,6 +10,7 @@
 
 namespace qlane::detail {
 
+template <Layout kLayout>
 class DepthwiseProduct {
  public:
   DepthwiseProduct(const ConvLayer& layer, const DepthwiseConv& depthwise,
@@ -18,7 +19,7 @@ class DepthwiseProduct {
         depthwise_(depthwise),
         extents_(extents),
         tasks_(task_count(depthwise.work(extents), workers)),
-        scratch_bytes_(depthwise.scratch_bytes(extents)) {}
+        scratch_bytes_(depthwise.scratch_bytes<kLayout>(extents)) {}
 
   size_t tasks() const noexcept { return tasks_; }
   size_t scratch_bytes() const noexcept {
@@ -28,7 +29,7 @@ class DepthwiseProduct {
   void run(const std::byte* /*packed*/, const ConvOperands& operands, size_t task,
            std::byte* scratch) const noexcept {
     if (layer_.dynamic()) return run_images(operands, task, scratch);
-    depthwise_.run(extents_, operands.input, operands.output, task, tasks_, scratch);
+    depthwise_.run<kLayout>(extents_, operands.input, operands.output, task, tasks_, scratch);
   }
 
  private:
@@ -42,8 +43,8 @@ class DepthwiseProduct {
     const Interval images = share(extents_.batch, 1, task / parts, tasks_ / parts);
     for (size_t i = images.begin; i < images.end; ++i) {
       depthwise_.for_image(operands.images[i], scratch + scratch_bytes_)
-          .run(one, operands.input + i * input_bytes, operands.output + i * output_bytes,
-               task % parts, parts, scratch);
+          .template run<kLayout>(one, operands.input + i * input_bytes,
+                                 operands.output + i * output_bytes, task % parts, parts, scratch);
     }
   }
 

@@ -13,7 +13,7 @@ namespace qlane::detail {
 // may make the sums too wide for the depthwise kernels.
 inline size_t most_scratch_bytes(ConvEngine& engine, const ConvExtents& extents) noexcept {
   size_t most = engine.plain_scratch_bytes(extents);
-  engine.strategy = ConvStrategy::kPieces;
+  engine.method = &kConvMethod<PieceMethod<>>;
   WeightFeatures& features = engine.layer.features;
   for (int width = 0; width < (engine.layer.kernel.real ? 1 : 3); ++width) {
     features.wide = width > 0;

@@ -24,8 +24,8 @@ namespace qlane::detail {
 class DepthwiseConv {
  public:
   // False if the GEMM core should take this layer instead. The arguments have been checked, and
-  // `wide` says that a sum may pass int32. The template arguments are those of GemmFor.
-  template <class Input, class Weight, class Output>
+  // `wide` says that a sum may pass int32. The first template arguments are those of GemmFor.
+  template <class Input, class Weight, class Output, DepthwiseUse kUse>
   bool plan(Target target, const ConvGeometry& geometry, const ColumnParams& params, bool wide,
             const OutputRange& range) noexcept {
     // 8-bit weights that meet floats are packed as floats, scale included.
@@ -34,7 +34,12 @@ class DepthwiseConv {
     // So few weights gain nothing from staying in 4 bits.
     using Packed =
         std::conditional_t<kMixed, float, std::conditional_t<IsSubByte<Weight>, int8_t, Weight>>;
-    const DepthwiseKernel kernel = find_kernel<DepthwiseFor<Input, Packed, Output>>(target);
+#ifdef QLANE_PRECOMPILED
+    using Key = DepthwiseFor<Input, Packed, Output>;  // one kernel serves every use
+#else
+    using Key = DepthwiseFor<Input, Packed, Output, kUse>;
+#endif
+    const DepthwiseKernel kernel = find_kernel<Key>(target);
     layer_ = {};
     layer_.geometry = geometry;
     layer_.stages = kernel.general;
@@ -56,7 +61,7 @@ class DepthwiseConv {
     if (layer_.stages.word_terms == 0 || geometry.outputs() == 0 || geometry.taps() > kMaxTaps) {
       return false;
     }
-    return layer_.channels_last() ? plan_channels_last() : plan_channels_first();
+    return kUse.channels_last ? plan_channels_last() : plan_channels_first();
   }
 
   size_t packed_bytes() const noexcept {
@@ -99,16 +104,17 @@ class DepthwiseConv {
   }
 
   // For one worker; a multiple of kCacheLine.
+  template <Layout kLayout>
   size_t scratch_bytes(const ConvExtents& extents) const noexcept {
     if (extents.output_pixels() == 0) return 0;
-    if (layer_.channels_last()) {
+    if constexpr (kLayout == Layout::kChannelsLast) {
       if (layer_.slides) return ChannelSlideWorker::scratch_bytes(layer_);
       return RowTiling(layer_, extents.output[2]).bytes;
-    }
-    if (PixelSlideWorker::takes(layer_, extents)) {
+    } else if (PixelSlideWorker::takes(layer_, extents)) {
       return PixelSlideWorker::scratch_bytes(layer_, extents);
+    } else {
+      return ImageTiling(layer_, extents.output[1], extents.output[2]).bytes;
     }
-    return ImageTiling(layer_, extents.output[1], extents.output[2]).bytes;
   }
 
   // For task_count. Compared with the GEMM core each word loads more, and feeding and finishing
@@ -119,10 +125,11 @@ class DepthwiseConv {
   }
 
   // Computes part `task` of `tasks`. The output is not empty.
+  template <Layout kLayout>
   void run(const ConvExtents& extents, const std::byte* input, std::byte* output, size_t task,
            size_t tasks, std::byte* scratch) const noexcept {
     const DepthwiseCall call = {extents, input, output, task, tasks, scratch};
-    if (layer_.channels_last()) {
+    if constexpr (kLayout == Layout::kChannelsLast) {
       layer_.slides ? ChannelSlideWorker(layer_, call).run()
                     : ChannelsLastWorker(layer_, call).run();
     } else if (PixelSlideWorker::takes(layer_, extents)) {

@@ -12,9 +12,8 @@ namespace qlane::detail {
 inline bool can_slide(const DepthwiseLayer& layer) noexcept {
   const ConvGeometry& geometry = layer.geometry;
   const WindowAxis& down = geometry.axes[1];
-  return layer.stages.slide_channels[0][0] != nullptr && geometry.spatial_axes == 2 &&
-         (down.taps == 3 || down.taps == 5) && geometry.axes[2].taps == down.taps &&
-         down.stride <= 2 && down.dilation == 1;
+  return layer.stages.slides && geometry.spatial_axes == 2 && (down.taps == 3 || down.taps == 5) &&
+         geometry.axes[2].taps == down.taps && down.stride <= 2 && down.dilation == 1;
 }
 
 // Output rows [first, first + rows.outputs) and the input that they read.
