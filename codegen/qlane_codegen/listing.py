@@ -42,12 +42,12 @@ def _describe(operator: Operator, in_full: bool) -> str:
     lines = [operator.name]
     if operator.layouts:
         lines.append(_row("layout", operator.layouts))
-    lines += [_row(role, [name.replace("$", "as ")]) for role, name in operator.implied.items()]
     groups = _format_groups(Variant(operator))
     for number, group in enumerate(groups):
         if len(groups) > 1:
             lines.append("  or" if number else "  either")
         lines += [_row(role, names) for role, names in zip(operator.roles, group, strict=True)]
+    lines += [_row(role, [name.replace("$", "as ")]) for role, name in operator.implied.items()]
     options = [key for key in entry_keys(operator) if key in _VALUES]
     if not in_full:
         return "\n".join([*lines, _row("optional", options)])

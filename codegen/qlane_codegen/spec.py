@@ -80,7 +80,8 @@ def _describe(number: int, entry: object) -> str:
 def _parse_entry(entry: object) -> Variant:
     if not isinstance(entry, dict):
         raise CodegenError(f"must be a table with an operator and its formats, not {entry!r}")
-    operator = catalog.load_operator(_operator_name(entry))
+    name = choose("operator", entry.get("operator"), catalog.operator_names())
+    operator = catalog.load_operator(name)
     for key in entry:
         choose(f"key for {operator.name}", key, entry_keys(operator), any_case=False)
 
@@ -88,8 +89,8 @@ def _parse_entry(entry: object) -> Variant:
     for role in operator.roles:
         chosen = _format(variant, role, entry, catalog.format_choices(variant, role))
         variant = catalog.with_format(variant, role, chosen)
-    for role, name in operator.implied.items():
-        only = catalog.formats()[variant.fill(name)]
+    for role, implied in operator.implied.items():
+        only = catalog.formats()[variant.fill(implied)]
         _format(variant, role, entry, {only.name: only})
 
     granularity, block_size = _granularity(variant, entry)
@@ -107,11 +108,6 @@ def _parse_entry(entry: object) -> Variant:
             max_terms=_MAX_TERMS // 2 if dynamic else _MAX_TERMS,
         ),
     )
-
-
-def _operator_name(entry: Entry) -> str:
-    what = "operator" if "operator" in entry else f"operator (among the keys {list(entry)})"
-    return choose(what, entry.get("operator"), catalog.operator_names())
 
 
 def _layout(operator: Operator, entry: Entry) -> str:

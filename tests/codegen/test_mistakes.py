@@ -41,7 +41,7 @@ class MistakeTest(GeneratorTest):
 
     def test_keys_and_choices(self):
         self.assert_entries_refused(
-            ("[[variant]]", "operator", "is missing", "conv2d"),
+            ("[[variant]]", "operator is missing", "conv2d"),
             (entry("linaer"), "'linaer'", "did you mean linear?"),
             (linear(name="x", wieght="s8"), "(x)", "'wieght'", "weight, output"),
             (linear(stride=1), "'stride'", "key for linear"),
