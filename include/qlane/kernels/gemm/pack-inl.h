@@ -44,9 +44,8 @@ void Stage(const StageArgs& shared) {
   }
 }
 
-// Stores one step, given four terms in each lane. Returns the sum of each lane's terms.
-template <size_t kWordTerms>
-HWY_INLINE VI32 StoreStep(VI32 quads, std::byte* to) {
+// Stores one step, given four terms in each lane. template <size_t kWordTerms>
+HWY_INLINE void StoreStep(VI32 quads, std::byte* to) {
   if constexpr (kWordTerms == 4) {
     StoreBytes(quads, to);
   } else if constexpr (kWordTerms == 1) {
@@ -60,7 +59,6 @@ HWY_INLINE VI32 StoreStep(VI32 quads, std::byte* to) {
     const VI32 first_pairs = hn::ShiftRight<16>(hn::ShiftLeft<16>(quads));
     StoreBytes(RestoreOrder<2>(Demote2<int16_t>(first_pairs, hn::ShiftRight<16>(quads))), to);
   }
-  return hn::SumsOf2(hn::SumsOf2(hn::BitCast(DOf<int8_t>(), quads)));
 }
 
 // Transposes staged blocks in place, leaving four terms of each column in a lane of each vector.
@@ -105,13 +103,16 @@ void Pack(const PackArgs& args) {
         constexpr size_t kVectors = kNibbles ? 2 : 1;
         for (size_t step = 0; step < div_up(terms, kStepTerms);
              step += kVectors, to += step_bytes) {
-          const VI32 quads = LoadBytes<int32_t>(staged + step * step_bytes);
-          sums = hn::Add(sums, StoreStep<kWordTerms>(quads, to));
+          // Unfenced, these loads crash Clang 22 for SVE.
+          VI32 quads = Fence(LoadBytes<int32_t>(staged + step * step_bytes));
+          VI32 summed = quads;
           if constexpr (kNibbles) {
-            const VI32 next = LoadBytes<int32_t>(staged + (step + 1) * step_bytes);
-            sums = hn::Add(sums, StoreStep<kWordTerms>(next, to));
-            StoreBytes(hn::Or(quads, hn::ShiftLeft<4>(next)), to);
+            const VI32 next = Fence(LoadBytes<int32_t>(staged + (step + 1) * step_bytes));
+            summed = hn::Add(quads, next);  // no byte carries
+            quads = hn::Or(quads, hn::ShiftLeft<4>(next));
           }
+          StoreStep<kWordTerms>(quads, to);
+          sums = hn::Add(sums, hn::SumsOf2(hn::SumsOf2(hn::BitCast(DOf<int8_t>(), summed))));
         }
       }
       hn::StoreU(sums, d, column_sums);
