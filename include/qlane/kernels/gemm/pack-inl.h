@@ -44,7 +44,8 @@ void Stage(const StageArgs& shared) {
   }
 }
 
-// Stores one step, given four terms in each lane. template <size_t kWordTerms>
+// Stores one step, given four terms in each lane.
+template <size_t kWordTerms>
 HWY_INLINE void StoreStep(VI32 quads, std::byte* to) {
   if constexpr (kWordTerms == 4) {
     StoreBytes(quads, to);
