@@ -45,7 +45,7 @@ class DepthwiseBound {
   constexpr size_t scratch(const size_t (&input)[kMaxSpatialAxes],
                            const size_t (&output)[kMaxSpatialAxes]) const noexcept {
     return max_of(min_of(tiled_scratch(output[1], output[2]), kMaxScratchBytes),
-                  may_slide() ? sliding_scratch(input[1], input[2]) : 0);
+                  may_slide() ? round_up(sliding_scratch(input[1], input[2]), kCacheLine) : 0);
   }
 
  private:

@@ -46,12 +46,13 @@ constexpr Status check_fixed_shape(const char* name, const Shape& shape) noexcep
   return {Code::kWrongExtent, name, "a fixed extent must be above 0"};
 }
 
-// In a constant expression, comparing the strings is an error that makes the compiler quote them.
-constexpr bool impossible_layer(const char* argument, const char* cause) noexcept {
-  return argument < cause;
+// Never defined.
+void stop_compiling();
+
+// In a constant expression, comparing the strings is an error in which the compiler quotes them.
+constexpr void impossible_layer(const char* argument, const char* cause) noexcept {
+  if (argument < cause || cause != nullptr) stop_compiling();
 }
-// Never defined: it stops a compiler that accepts the comparison.
-void refuse_impossible_layer();
 
 }  // namespace detail
 
@@ -84,11 +85,7 @@ constexpr Result<FixedSizes> checked_fixed_sizes(
 template <class Op>
 consteval FixedSizes fixed_sizes(const FixedLayer& layer) noexcept {
   const Result<FixedSizes> sizes = checked_fixed_sizes<Op>(layer);
-  if (!sizes) {
-    [[maybe_unused]] const bool quoted =
-        detail::impossible_layer(sizes.status().argument(), sizes.status().detail());
-    detail::refuse_impossible_layer();
-  }
+  if (!sizes) detail::impossible_layer(sizes.status().argument(), sizes.status().detail());
   return *sizes;
 }
 
