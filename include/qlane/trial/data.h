@@ -1,0 +1,75 @@
+// The trials of embedding, rope, slice_scatter and transposition.
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+
+#include "qlane/reference/data.h"
+#include "qlane/reference/normalization.h"
+#include "qlane/trial/variant.h"
+
+namespace qlane::trial {
+
+template <class V>
+Status attempt(Problem& problem, Kind<EmbeddingParams>) {
+  const Coding& coding = kCoding<Weight<V>>;
+  const Shape sets = {problem.extent(20, 64, 1024), problem.extent(3, 1, 4)};
+  const Tensor table = problem.operand(coding, {sets[0], sets[1] * problem.extent(70, 64, 128)});
+  const Tensor indices = problem.tensor(kPlain<int64_t>, {problem.extent(9, 1, 256)},
+                                        [&] { return problem.integer(0, sets[0] - 1); });
+  const Tensor scales = problem.reals(sets, 0.01, 0.1);
+  const auto expect = [](const EmbeddingParams&, const auto&... tensors) {
+    reference::embedding<Weight<V>>(tensors...);
+  };
+  return exercise<V, 2>(problem, {.target = problem.target()}, kCoding<f32>, expect, table, indices,
+                        scales, problem.values(coding, sets));
+}
+
+template <class V>
+Status attempt(Problem& problem, Kind<RopeParams>) {
+  auto params = common_params<V>(problem);
+  params.stacked_halves = problem.one_in(2);
+  const Tensor input =
+      input_for<V>(problem, {problem.extent(2, 1, 1), problem.extent(5, 1, 128),
+                             problem.extent(3, 8, 8), 2 * problem.extent(40, 32, 32)});
+  const Shape angles = {input.shape()[1], input.shape()[3] / 2};
+  const RopeTables tables = {.sin = problem.reals(angles, -1, 1),
+                             .cos = problem.reals(angles, -1, 1)};
+  const auto expect = [](const RopeParams& given, const Tensor& from, const RopeTables& by,
+                         Expected& output) {
+    const auto half = static_cast<size_t>(by.sin.shape()[1]);
+    output.near_reals(
+        reference::rope(given, from.shape(), real_values(from, {}), by), {}, [&](size_t i) {
+          const size_t across = i / half % 2 == 0 ? i + half : i - half;
+          return 0x1p-23 *
+                 (std::abs(from[i]) + std::abs(from[given.stacked_halves ? across : i ^ 1]));
+        });
+  };
+  return exercise<V>(problem, params, kCoding<f32>, expect, input, tables);
+}
+
+template <class V>
+Status attempt(Problem& problem, Kind<SliceScatterParams>) {
+  const Tensor input = problem.operand(kCoding<f32>, problem.rows());
+  const int64_t length = input.shape()[1];
+  const Slice slice = {.axis = 1,
+                       .start = problem.choice(0, length - 1, length / 2),
+                       .step = problem.choice(1, 3, 1)};
+  const Tensor source = problem.operand(
+      kCoding<f32>, {input.shape()[0], ((length - slice.start - 1) / slice.step) + 1});
+  return exercise<V, 2>(problem, {.slice = slice, .target = problem.target()}, kCoding<f32>,
+                        reference::slice_scatter<float>, input, source);
+}
+
+template <class V>
+Status attempt(Problem& problem, Kind<TransposeParams>) {
+  const Layout to = problem.one_in(2) ? Layout::kChannelsFirst : Layout::kChannelsLast;
+  const Tensor input =
+      problem.operand(kCoding<f32>, {problem.extent(2, 1, 1), problem.extent(40, 16, 64),
+                                     problem.extent(9, 8, 56), problem.extent(40, 8, 56)});
+  return exercise<V>(problem, {.to = to, .target = problem.target()}, kCoding<f32>,
+                     reference::transpose<float>, input);
+}
+
+}  // namespace qlane::trial
