@@ -1,6 +1,7 @@
 // The trials of embedding, rope, slice_scatter and transposition.
 #pragma once
 
+#include <boost/mp11/list.hpp>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -51,25 +52,27 @@ Status attempt(Problem& problem, Kind<RopeParams>) {
 
 template <class V>
 Status attempt(Problem& problem, Kind<SliceScatterParams>) {
-  const Tensor input = problem.operand(kCoding<f32>, problem.rows());
+  using T = boost::mp11::mp_front<typename V::Op>;
+  const Tensor input = problem.operand(kPlain<T>, problem.rows());
   const int64_t length = input.shape()[1];
   const Slice slice = {.axis = 1,
                        .start = problem.choice(0, length - 1, length / 2),
                        .step = problem.choice(1, 3, 1)};
-  const Tensor source = problem.operand(
-      kCoding<f32>, {input.shape()[0], ((length - slice.start - 1) / slice.step) + 1});
-  return exercise<V, 2>(problem, {.slice = slice, .target = problem.target()}, kCoding<f32>,
-                        reference::slice_scatter<float>, input, source);
+  const Tensor source =
+      problem.operand(kPlain<T>, {input.shape()[0], ((length - slice.start - 1) / slice.step) + 1});
+  return exercise<V, 2>(problem, {.slice = slice, .target = problem.target()}, kPlain<T>,
+                        reference::slice_scatter<T>, input, source);
 }
 
 template <class V>
 Status attempt(Problem& problem, Kind<TransposeParams>) {
+  using T = boost::mp11::mp_front<typename V::Op>;
   const Layout to = problem.one_in(2) ? Layout::kChannelsFirst : Layout::kChannelsLast;
   const Tensor input =
-      problem.operand(kCoding<f32>, {problem.extent(2, 1, 1), problem.extent(40, 16, 64),
-                                     problem.extent(9, 8, 56), problem.extent(40, 8, 56)});
-  return exercise<V>(problem, {.to = to, .target = problem.target()}, kCoding<f32>,
-                     reference::transpose<float>, input);
+      problem.operand(kPlain<T>, {problem.extent(2, 1, 1), problem.extent(40, 16, 64),
+                                  problem.extent(9, 8, 56), problem.extent(40, 8, 56)});
+  return exercise<V>(problem, {.to = to, .target = problem.target()}, kPlain<T>,
+                     reference::transpose<T>, input);
 }
 
 }  // namespace qlane::trial

@@ -78,7 +78,8 @@ Status attempt(Problem& problem, Kind<BinaryParams<O>>) {
   constexpr bool kAdds = std::is_same_v<typename V::Op, Binary<Arithmetic::kAdd, In<V>, O>>;
   auto params = common_params<V>(problem, 8);
   const Tensor a = input_for<V>(problem, problem.rows());
-  const Tensor b = input_for<V>(problem, problem.one_in(3) ? Shape{a.shape().back()} : a.shape());
+  const Tensor b = problem.operand(
+      a.coding(), weight_shape<V>(problem.one_in(3) ? Shape{a.shape().back()} : a.shape()));
   QLANE_TRIAL_SET(params, a, problem.quantization(a.coding()));
   QLANE_TRIAL_SET(params, b, problem.quantization(b.coding()));
   return exercise<V, 2>(problem, params, kCoding<O>,

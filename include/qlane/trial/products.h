@@ -51,14 +51,15 @@ Status attempt(Problem& problem, Kind<MatmulParams<O>>) {
   const int64_t rows = problem.extent(20, 1, 128);
   const int64_t terms = problem.extent(200, 256, 512);
   const int64_t columns = problem.extent(70, 64, 512);
-  params.transpose_a = !HasFixedShapes<V> && problem.one_in(2);
-  params.transpose_b = !HasFixedShapes<V> && problem.one_in(2);
+  QLANE_TRIAL_SET(params, transpose_a, problem.one_in(2));
+  QLANE_TRIAL_SET(params, transpose_b, problem.one_in(2));
+  const MatmulParams<O> form = V::op_params(params);
   const Tensor a = input_for<V>(
-      problem, params.transpose_a ? Shape{batch, terms, rows} : Shape{batch, rows, terms});
+      problem, form.transpose_a ? Shape{batch, terms, rows} : Shape{batch, rows, terms});
   const int64_t matrices = problem.one_in(2) ? 1 : batch;
   const Tensor b = problem.operand(
-      kCoding<Weight<V>>, weight_shape<V>(params.transpose_b ? Shape{matrices, columns, terms}
-                                                             : Shape{matrices, terms, columns}));
+      kCoding<Weight<V>>, weight_shape<V>(form.transpose_b ? Shape{matrices, columns, terms}
+                                                           : Shape{matrices, terms, columns}));
   params.a = problem.quantization(a.coding());
   params.b = problem.quantization(b.coding(), 1 / std::sqrt(static_cast<double>(terms)));
   problem.outcome().multiply_adds =
