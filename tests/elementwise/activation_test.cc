@@ -112,8 +112,7 @@ TEST_CASE("activation: any length and layout gives the reference's values") {
 }
 
 TEST_CASE("activation: bad arguments are refused") {
-  check_refused(Activation::create({.function = std::bit_cast<Function>(uint8_t{9})}).status(),
-                "function");
+  check_refused(Activation::create({.function = static_cast<Function>(9)}).status(), "function");
   check_refused(Activation::create({.target = unsupported_target()}).status(), "target");
   const Dense<float> input({3, 4});
   const Dense<float> output({3, 4});

@@ -12,7 +12,7 @@
 namespace qlane {
 
 // With C channels and one to three spatial axes S..., a tensor is [N, C, S...] or [N, S..., C].
-enum class Layout : uint8_t { kChannelsFirst, kChannelsLast };
+enum class Layout : uint32_t { kChannelsFirst, kChannelsLast };
 
 // How a kernel moves over the spatial axes. Each field is empty for its default, or has one value
 // for all axes, or one for each: {.stride = 2, .pad_begin = {0, 1}}.

@@ -8,7 +8,7 @@
 namespace qlane {
 
 // Which values share a scale and a zero point. A row runs along the last axis.
-enum class Granularity : uint8_t { kPerRow, kPerTensor };
+enum class Granularity : uint32_t { kPerRow, kPerTensor };
 
 // With lo = min(0, finite values) and hi = max(0, finite values), where a subnormal counts as 0:
 //   scale       (hi - lo) / 255, or hi / 255 - lo / 255 if the difference overflows. It is 1 if

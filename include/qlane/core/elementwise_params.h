@@ -25,7 +25,7 @@ struct RequantizeParams {
   Target target = Target::kBest;
 };
 
-enum class Arithmetic : uint8_t { kAdd, kMul };
+enum class Arithmetic : uint32_t { kAdd, kMul };
 
 // stored(real(a) + real(b)), or stored(real(a) * real(b))
 template <class OutputFormat>
@@ -37,7 +37,7 @@ struct BinaryParams {
   Target target = Target::kBest;
 };
 
-enum class Function : uint8_t {
+enum class Function : uint32_t {
   kSigmoid,
   kTanh,
   kExp,

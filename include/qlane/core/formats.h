@@ -8,7 +8,7 @@
 
 namespace qlane {
 
-enum class Encoding : uint8_t {
+enum class Encoding : uint32_t {
   kAsymmetric,  // scale * (q - zero_point)
   kSymmetric,   // the same, with the zero point fixed at the middle of the range
   kPlain,       // the value itself

@@ -10,7 +10,7 @@
 
 namespace qlane {
 
-enum class FusedActivation : uint8_t {
+enum class FusedActivation : uint32_t {
   kRelu,       // max(x, 0)
   kRelu6,      // min(max(x, 0), 6)
   kReluN1To1,  // min(max(x, -1), 1)

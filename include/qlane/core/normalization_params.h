@@ -21,7 +21,7 @@ struct SoftmaxParams {
   Target target = Target::kBest;
 };
 
-enum class NormKind : uint8_t { kLayer, kRms };
+enum class NormKind : uint32_t { kLayer, kRms };
 
 // stored(d / sqrt(mean(d * d) + epsilon) * weight + bias) over the trailing axes that `weight` has.
 // For layer norm d = x - mean(x), and for RMS norm d = x, with x = real(input).

@@ -14,14 +14,14 @@ namespace qlane {
 
 // The order of the gates along the rows of the weights. A wrong guess would give plausible but
 // wrong results, so there is no default.
-enum class GateOrder : uint8_t {
+enum class GateOrder : uint32_t {
   kUnset,
   kOnnx,     // LSTM: input, output, forget, cell. GRU: update, reset, new.
   kPyTorch,  // LSTM: input, forget, cell, output. GRU: reset, update, new.
 };
 
 // Where a GRU applies its reset gate.
-enum class ResetGate : uint8_t {
+enum class ResetGate : uint32_t {
   kUnset,          // with PyTorch's order, kAfterProduct; with ONNX's, an error
   kAfterProduct,   // PyTorch, and ONNX with linear_before_reset = 1
   kBeforeProduct,  // ONNX's default

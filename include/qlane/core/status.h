@@ -8,7 +8,7 @@
 
 namespace qlane {
 
-enum class Code : uint8_t {
+enum class Code : uint32_t {
   kOk,
   kMissing,            // a null pointer or an absent value where one is needed
   kWrongType,          // an element type that the call cannot take

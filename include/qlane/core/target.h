@@ -8,8 +8,9 @@
 
 namespace qlane {
 
-// Within one architecture, better targets come first.
-enum class Target : uint8_t {
+// Within one architecture, better targets come first. Like every enum here it is as wide as an int:
+// g++ and Clang disagree on how a narrower one is passed, and precompiled mode may mix them.
+enum class Target : uint32_t {
   kBest,  // whichever supported target comes first
   kAvx512Vnni,
   kAvx512,

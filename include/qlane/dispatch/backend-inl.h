@@ -19,7 +19,14 @@ HWY_BEFORE_NAMESPACE();
 namespace qlane::detail::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
+// Emulated vectors are arrays. Forced into one function, they take Clang minutes to optimize.
+#pragma push_macro("HWY_INLINE")
+#if HWY_TARGET == HWY_EMU128
+#undef HWY_INLINE
+#define HWY_INLINE inline
+#endif
 #include "qlane/kernels/all-inl.h"
+#pragma pop_macro("HWY_INLINE")
 
 // kBaseline: the compiler's flags already require a CPU that runs it.
 template <class Dot, bool kBaseline = HWY_TARGET == HWY_STATIC_TARGET>

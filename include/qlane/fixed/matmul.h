@@ -22,15 +22,10 @@ constexpr Result<FixedSizes> sizes_of(const Matmul<A, B, Out>* /*op*/, const Fix
       static_cast<size_t>(extent_from_back(*output, 1)), static_cast<size_t>(output->back()),
       static_cast<size_t>(extent_from_back(layer.input, layer.transpose_a ? 1 : 0))};
   QLANE_RETURN_IF_ERROR(check_term_count("b", size.terms));
-  const size_t staged_rows = min_of(size.rows, MatmulScratch::kStagedRows);
   return largest_sizes(*output, machines, false, [&](const Machine& machine, bool /*wide*/) {
-    Carver carver;
-    carver.take(SlabProduct::scratch_bytes({ProductBounds<A, B, Out>::kernel(machine), {}},
-                                           leading_elements(*output), size.columns, size.terms));
-    carver.take(staged_rows * size.terms * sizeof(StorageOf<A>));
-    carver.take(staged_rows * sizeof(int64_t));
-    carver.take(size.columns * sizeof(int32_t));
-    return MemoryBound{0, carver.used()};
+    const size_t batch = size.rows == 0 ? 0 : leading_elements(*output) / size.rows;
+    return MemoryBound{
+        0, MatmulScratch({ProductBounds<A, B, Out>::kernel(machine), {}}, size, batch).bytes};
   });
 }
 

@@ -79,7 +79,7 @@ constexpr Status check_average(const PoolGeometry& geometry, const AvgPoolParams
 }
 
 // What an overridden divisor divides. Cadence takes the stored values.
-enum class Dividend : uint8_t { kRealValues, kStoredValues };
+enum class Dividend : uint32_t { kRealValues, kStoredValues };
 
 }  // namespace detail
 

@@ -15,7 +15,7 @@
 namespace qlane::cadence {
 
 // With sum = the sum of (input - in_zero_point) * (weight - weight_zero_point), what is rounded is
-enum class BiasScaleOn : uint8_t {
+enum class BiasScaleOn : uint32_t {
   kAccumulator,  // f32(sum + bias) * (bias_scale / out_scale), as in the C++ kernels
   kBias,         // (f32(sum) + f32(bias) * bias_scale) * (1 / out_scale), as in the older reference
 };

@@ -10,7 +10,7 @@ namespace qlane::onnx {
 
 // The two kSame values pad for ceil(extent / stride) outputs. An odd cell goes to the end with
 // kSameUpper, and to the beginning with kSameLower.
-enum class AutoPad : uint8_t { kNotSet, kValid, kSameUpper, kSameLower };
+enum class AutoPad : uint32_t { kNotSet, kValid, kSameUpper, kSameLower };
 
 // Each list is empty for its default, or has one value for each spatial axis.
 struct ConvAttributes {

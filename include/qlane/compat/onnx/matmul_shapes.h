@@ -9,7 +9,7 @@
 
 namespace qlane::detail {
 
-enum class Side : uint8_t { kLeft, kRight };
+enum class Side : uint32_t { kLeft, kRight };
 
 // As in NumPy, a vector is one row on the left and one column on the right.
 constexpr Shape as_matrix(const Shape& operand, Side side) noexcept {

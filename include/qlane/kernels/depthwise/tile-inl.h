@@ -4,7 +4,7 @@
 inline constexpr size_t kTileChunks = HWY_REGISTERS >= 32 ? 4 : 3;
 
 // What the lanes of a vector stand for. See DepthwiseStages.
-enum class TileLanes : uint8_t { kChannels, kPixels, kPhases };
+enum class TileLanes : uint32_t { kChannels, kPixels, kPhases };
 
 // Sum S is vector S % 4 of chunk S / 4.
 template <class Dot, class Output, TileLanes kLanes, size_t kChunks,

@@ -2,7 +2,7 @@
 
 // Where a tile gets its weights. When they need widening, the first tile of a block keeps what it
 // widened, and the others read that from the first-level cache.
-enum class Weights : uint8_t { kPacked, kPackedAndKeep, kKept, kKeptAndFolded };
+enum class Weights : uint32_t { kPacked, kPackedAndKeep, kKept, kKeptAndFolded };
 
 // The sums are a parameter pack because scalable vectors cannot form arrays. Sum T belongs to row
 // T / kPanels and panel T % kPanels. The compiler merges the repeated loads.

@@ -12,7 +12,7 @@
 namespace qlane::detail {
 
 // How quantization applies a scale.
-enum class ScaleUse : uint8_t {
+enum class ScaleUse : uint32_t {
   kMultiply,  // by its reciprocal
   kDivide,
   kDivideAsHalf,  // and round the quotient to f16

@@ -130,7 +130,7 @@ class RowNorm {
   };
 
   // The lean form has a bias, but no center and no output factor.
-  enum class Form : uint8_t { kUnbiased, kBiased, kLean };
+  enum class Form : uint32_t { kUnbiased, kBiased, kLean };
 
   template <Form kForm>
   struct Normalized {

@@ -19,7 +19,7 @@ namespace qlane {
 
 // The fast paths that a convolution compiles. Every choice computes every layer, to the same
 // contract; a layer whose fast path is left out only runs more slowly.
-enum class ConvKernels : uint8_t {
+enum class ConvKernels : uint32_t {
   kGeneral,
   kDense,      // also Winograd's, for 8-bit 3x3 layers
   kDepthwise,  // also those for groups of one input channel

@@ -113,7 +113,7 @@ struct Block {
 
 // The order of the columns. A product that is repeated finds more of its weights in the cache if it
 // starts where the last one ended.
-enum class Sweep : uint8_t { kForward, kBackward };
+enum class Sweep : uint32_t { kForward, kBackward };
 
 class BlockProduct {
  public:

@@ -103,19 +103,28 @@ struct MatrixProduct {
     sums.output_stride = output.stride;
   }
 
-  void run(size_t task, size_t tasks, std::byte* workspace) const noexcept {
-    const ProductPart part =
-        split_product(gemm.kernel, gemm.layout.columns, blocking, input.count, task, tasks);
-    for_each_block(part.rows, workspace, [&](size_t row, const BlockProduct& block) {
-      block.for_each_step(
-          part.columns,
-          [&](size_t column, FinishArgs& sums) {
-            aim(row, column, sums);
-            finish_block(gemm.kernel, sums);
-          },
-          sweep);
-    });
-  }
+  // A template, so that precompiled mode compiles it in one file.
+  template <class = void>
+  void run(size_t task, size_t tasks, std::byte* workspace) const noexcept;
 };
+
+template <class>
+void MatrixProduct::run(size_t task, size_t tasks, std::byte* workspace) const noexcept {
+  const ProductPart part =
+      split_product(gemm.kernel, gemm.layout.columns, blocking, input.count, task, tasks);
+  for_each_block(part.rows, workspace, [&](size_t row, const BlockProduct& block) {
+    block.for_each_step(
+        part.columns,
+        [&](size_t column, FinishArgs& sums) {
+          aim(row, column, sums);
+          finish_block(gemm.kernel, sums);
+        },
+        sweep);
+  });
+}
+
+#ifdef QLANE_PRECOMPILED
+extern template void MatrixProduct::run(size_t, size_t, std::byte*) const noexcept;
+#endif
 
 }  // namespace qlane::detail

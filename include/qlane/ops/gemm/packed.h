@@ -50,25 +50,8 @@ class PackedMatrix {
   constexpr size_t packed_bytes() const noexcept { return gemm_.layout.bytes; }
 
   // `packed` is aligned.
-  void pack(const MatrixSource& source, std::byte* packed) noexcept {
-    const GemmKernel& kernel = gemm_.kernel;
-    const WeightLayout& layout = gemm_.layout;
-    clear_columns(layout, packed);
-    if (kernel.nibbles()) {
-      for (size_t column = 0; column < columns(); column += kernel.lanes) {
-        source.pack_panel(kernel, column, 0,
-                          layout.pack_args(kernel, packed, column, 0, nullptr, 0,
-                                           min_of(kernel.lanes, columns() - column), terms()));
-      }
-    } else {
-      (source.pack_across != nullptr ? source.pack_across : kernel.pack)(layout.pack_args(
-          kernel, packed, 0, 0, source.values.data + source.first_column * source.stride,
-          source.stride, columns(), terms()));
-    }
-    write_columns(kernel, layout, source.params, source.first_column, packed);
-    packed_ = packed;
-    vector_ = {gemm_, packed, scratch_bytes(1)};
-  }
+  template <class = void>
+  void pack(const MatrixSource& source, std::byte* packed) noexcept;
 
   // For each worker; enough for fewer rows too.
   constexpr size_t scratch_bytes(size_t rows) const noexcept {
@@ -124,5 +107,30 @@ class PackedMatrix {
   const std::byte* packed_ = nullptr;
   VectorProduct vector_;
 };
+
+template <class>
+void PackedMatrix::pack(const MatrixSource& source, std::byte* packed) noexcept {
+  const GemmKernel& kernel = gemm_.kernel;
+  const WeightLayout& layout = gemm_.layout;
+  clear_columns(layout, packed);
+  if (kernel.nibbles()) {
+    for (size_t column = 0; column < columns(); column += kernel.lanes) {
+      source.pack_panel(kernel, column, 0,
+                        layout.pack_args(kernel, packed, column, 0, nullptr, 0,
+                                         min_of(kernel.lanes, columns() - column), terms()));
+    }
+  } else {
+    (source.pack_across != nullptr ? source.pack_across : kernel.pack)(layout.pack_args(
+        kernel, packed, 0, 0, source.values.data + source.first_column * source.stride,
+        source.stride, columns(), terms()));
+  }
+  write_columns(kernel, layout, source.params, source.first_column, packed);
+  packed_ = packed;
+  vector_ = {gemm_, packed, scratch_bytes(1)};
+}
+
+#ifdef QLANE_PRECOMPILED
+extern template void PackedMatrix::pack(const MatrixSource&, std::byte*) noexcept;
+#endif
 
 }  // namespace qlane::detail

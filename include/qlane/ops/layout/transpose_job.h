@@ -57,7 +57,7 @@ class TransposeJob {
   static constexpr size_t kLines = 64;
   static constexpr size_t kLineBytes = 256;
 
-  enum class Side : uint8_t { kNone, kSource, kTarget };
+  enum class Side : uint32_t { kNone, kSource, kTarget };
 
   struct Tiling {
     size_t height;

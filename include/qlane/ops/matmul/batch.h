@@ -55,7 +55,8 @@ struct MatmulTensors {
 
 // One worker's part of the workspace, for any strides and parameters.
 struct MatmulScratch {
-  MatmulScratch(const SlabKernels& kernels, const MatmulSize& size, size_t batch) noexcept {
+  constexpr MatmulScratch(const SlabKernels& kernels, const MatmulSize& size,
+                          size_t batch) noexcept {
     Carver carver;
     // The batch may be merged into the rows.
     carver.take(SlabProduct::scratch_bytes(kernels, size.rows * batch, size.columns, size.terms));

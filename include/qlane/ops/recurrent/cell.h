@@ -12,7 +12,7 @@
 
 namespace qlane::detail {
 
-enum class CellKind : uint8_t { kLstm, kGruResetAfter, kGruResetBefore };
+enum class CellKind : uint32_t { kLstm, kGruResetAfter, kGruResetBefore };
 
 constexpr Status check_clip(std::optional<float> clip) noexcept {
   if (!clip || (!is_nan(*clip) && *clip > 0)) return {};

@@ -14,7 +14,7 @@
 namespace qlane::detail {
 
 // How gathered frames are laid out.
-enum class Gathering : uint8_t {
+enum class Gathering : uint32_t {
   kPatches,  // [streams * frames, taps * C], for a linear layer
   kWindow,   // [streams, input frames, C], for the convolution itself
   kPlanes,   // [streams, taps, frames, C], for a kernel of taps x 1, which skips the frames between

@@ -56,7 +56,7 @@ class Dim {
   friend Dim operator/(const Dim& a, const Dim& b) { return quotient(a, b); }
 
  private:
-  enum class Kind : uint8_t {
+  enum class Kind : uint32_t {
     kInteger,
     kSymbol,
     kOpaque,

@@ -47,7 +47,7 @@ struct Tensor {
 
 using Tensors = std::vector<Tensor>;
 
-enum class Error : uint8_t {
+enum class Error : uint32_t {
   kNone,
   kIncorrectInputCount,
   kIncompatibleShapes,
