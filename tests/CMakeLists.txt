@@ -60,3 +60,4 @@ qlane_add_runner_test(runner runner_test.cmake "SCRATCH=${CMAKE_CURRENT_BINARY_D
 
 add_subdirectory(consumers)
 add_subdirectory(custom)
+add_subdirectory(lint EXCLUDE_FROM_ALL)

@@ -17,6 +17,16 @@ struct ElementProblem : Problem {
   Coding output;
 };
 
-struct AddProblem : ElementProblem {};
+struct AddProblem : ElementProblem {
+  // Offers build(peer, first, second, output) with either sign of bytes.
+  template <class Library, class Build>
+  void attempt_signs(const Library& peer, Trials& trials, const Build& build) const {
+    for (const Type type : equivalent_types(first.type())) {
+      trials.attempt("add_" + name_of(type), [&] {
+        return build(peer, first.as(type), second.as(type), {output.as(type), first.shape()});
+      });
+    }
+  }
+};
 
 }  // namespace qlane::bench

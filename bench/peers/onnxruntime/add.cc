@@ -17,12 +17,7 @@ Call build(const OnnxRuntime& peer, const Tensor& first, const Tensor& second,
 }
 
 void attempt(const OnnxRuntime& peer, const AddProblem& problem, Trials& trials) {
-  for (const Type type : equivalent_types(problem.first.type())) {
-    trials.attempt("add_" + name_of(type), [&] {
-      return build(peer, problem.first.as(type), problem.second.as(type),
-                   {problem.output.as(type), problem.first.shape()});
-    });
-  }
+  problem.attempt_signs(peer, trials, build);
 }
 
 const Attempt kAdd(attempt);

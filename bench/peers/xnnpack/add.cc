@@ -19,12 +19,7 @@ Call build(const Xnnpack& peer, const Tensor& first, const Tensor& second, const
 }
 
 void attempt(const Xnnpack& peer, const AddProblem& problem, Trials& trials) {
-  for (const Type type : equivalent_types(problem.first.type())) {
-    trials.attempt("add_" + name_of(type), [&] {
-      return build(peer, problem.first.as(type), problem.second.as(type),
-                   {problem.output.as(type), problem.first.shape()});
-    });
-  }
+  problem.attempt_signs(peer, trials, build);
 }
 
 const Attempt kAdd(attempt);
