@@ -17,7 +17,7 @@ run("${CMAKE_COMMAND}" -S project -B build -G "${GENERATOR}" "-DCMAKE_CXX_COMPIL
     "-DQLANE_MP11_INCLUDE_DIR=${MP11}")
 run("${CMAKE_COMMAND}" --build build)
 run("${CMAKE_CTEST_COMMAND}" --test-dir build --verbose --no-tests=error)
-run(build/layers_trial --time --filter head)
+run(build/layers_trial --time --filter blur)
 run(build/no_heap)
 
 # An edit must reach the program in one build. With ReLU6, its result is no longer 18.

@@ -103,6 +103,7 @@ class Problem {
     if (!timed()) return {};
     // The fastest of several batches, each long enough to hide the clock.
     constexpr double kBatchSeconds = 0.002;
+    constexpr double kSlowSeconds = 0.03;  // a batch counts once more for each of these
     constexpr int kBatches = 15;
     outcome_.seconds = HUGE_VAL;
     for (int calls = 1, batches = 0; batches < kBatches;) {
@@ -113,7 +114,7 @@ class Problem {
         calls *= 2;
       } else {
         outcome_.seconds = std::min(outcome_.seconds, took.count() / calls);
-        ++batches;
+        batches += 1 + static_cast<int>(took.count() / kSlowSeconds);
       }
     }
     return {};
