@@ -49,7 +49,7 @@ qlane_add_way(on_demand ON)
 qlane_add_way(own_dependencies ON)
 qlane_add_way(pkg_config "${PKG_CONFIG_FOUND}")
 
-foreach(case IN ITEMS bare beside_highway own_dispatch)
+foreach(case IN ITEMS bare beside_highway impossible own_dispatch)
   qlane_add_consumer(${case}.gcc ${case} "${QLANE_GCC}" "${QLANE_GCC}")
   qlane_add_consumer(${case}.clang ${case} "${QLANE_CLANG}" "${QLANE_CLANG}")
 endforeach()

@@ -4,12 +4,14 @@ import random
 import re
 import subprocess
 import sys
+from pathlib import Path
+
 
 path, count, seed = sys.argv[1:]
 draw = random.Random(int(seed))
 listing = subprocess.check_output([sys.executable, "-Bm", "qlane_codegen", "--list"], text=True)
 sections = [text for text in re.sub(r",\n +", ", ", listing).split("\n\n") if "\n    " in text]
-with open(path, "a", encoding="utf-8") as spec:
+with Path(path).open("a", encoding="utf-8") as spec:
     for index in range(int(count)):
         # Each operator comes once before any comes again.
         if index % len(sections) == 0:

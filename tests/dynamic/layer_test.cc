@@ -168,7 +168,7 @@ TEST_CASE("a sample that is not finite leaves a dynamic layer's output finite") 
   Random random("not finite");
   LayerProblem problem = linear_problem(kLinears[0], {.rows = 3, .channels = 1, .depth = 3});
   problem.weights.repeat({1, 10, 100});
-  problem.input.repeat({NAN, 255, 1, INFINITY, 255, -INFINITY, NAN, INFINITY, -INFINITY});
+  problem.input.repeat({NAN, 255, 1, HUGE_VAL, 255, -HUGE_VAL, NAN, HUGE_VAL, -HUGE_VAL});
   problem.expected.repeat({2650, 2805, 2550});
   problem.check_with_reference(random);
 }

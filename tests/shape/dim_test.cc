@@ -39,7 +39,7 @@ TEST_CASE("Dim: folds constants, and prints the parentheses that matter") {
                                                {2 * a * 6 / 4, "a * 3"},
                                                {a / 2 / 3, "a / 6"},
                                                {a / 2 * 2, "a / 2 * 2"},
-                                               {a * 0 + (b - b), "0"},
+                                               {a * 0 + (b - Dim(b)), "0"},
                                                {(a + 1) / 2, "(a + 1) / 2"},
                                                {a - (b + 1), "a - (b + 1)"},
                                                {a * (b / 2), "a * (b / 2)"},

@@ -7,6 +7,7 @@
 
 #include "qlane/core/checks.h"
 #include "qlane/core/elementwise_params.h"
+#include "qlane/core/format_rules.h"
 #include "qlane/dispatch/find.h"
 #include "qlane/kernels/elementwise/binary.h"
 #include "qlane/ops/elementwise/call.h"
@@ -17,9 +18,6 @@ namespace qlane {
 // Use it as Add or Mul. Both inputs have the format In. BinaryParams has the formula.
 template <Arithmetic kOperation, class In, class Out>
 class Binary {
-  static_assert((In::kQuantized || std::is_same_v<In, f32>) &&
-                    (Out::kQuantized || std::is_same_v<Out, f32>),
-                "Add and Mul take quantized formats or f32");
   using Input = StorageOf<In>;
   using Output = StorageOf<Out>;
 
@@ -60,6 +58,10 @@ class Binary {
 
  private:
   Binary() = default;
+
+  static Result<Binary> make(const Params& /*params*/, bool /*estimates*/) noexcept
+      QLANE_REFUSES_UNLESS((detail::kQuantizedOrF32<In> && detail::kQuantizedOrF32<Out>),
+                           "Add and Mul take 8-, 16- or 32-bit quantized formats, or f32");
 
   static Result<Binary> make(const Params& params, [[maybe_unused]] bool estimates) noexcept {
     using namespace detail;

@@ -7,6 +7,7 @@
 
 #include "qlane/core/dynamic_params.h"
 #include "qlane/core/executor.h"
+#include "qlane/core/format_rules.h"
 #include "qlane/core/formats.h"
 #include "qlane/core/rows.h"
 #include "qlane/ops/dynamic_quantizer.h"
@@ -17,13 +18,16 @@ namespace qlane {
 template <class Out>
 class DynamicQuantize {
   using T = StorageOf<Out>;
-  static_assert(Out::kEncoding == Encoding::kAsymmetric && sizeof(T) == 1,
-                "DynamicQuantize takes asym8u or asym8s");
 
  public:
   using InputFormat = f32;
   using OutputFormat = Out;
   using Params = DynamicQuantizeParams;
+
+  static Result<DynamicQuantize> create(Params /*params*/) noexcept
+      QLANE_REFUSES_UNLESS((Out::kEncoding == Encoding::kAsymmetric &&
+                            detail::kQuantizedIn<Out, 8, 8>),
+                           "DynamicQuantize takes asym8u or asym8s");
 
   static Result<DynamicQuantize> create(Params params) noexcept {
     if (params.granularity > Granularity::kPerTensor) {

@@ -7,6 +7,7 @@
 
 #include "qlane/core/checks.h"
 #include "qlane/core/data_params.h"
+#include "qlane/core/format_rules.h"
 #include "qlane/dispatch/find.h"
 #include "qlane/kernels/layout/embedding.h"
 #include "qlane/ops/elementwise/unary.h"
@@ -62,7 +63,6 @@ struct EmbeddingJob {
 
 // W is asym8s or asym8u.
 template <class W>
-  requires(W::kEncoding == Encoding::kAsymmetric && sizeof(StorageOf<W>) == 1)
 class Embedding {
   using T = StorageOf<W>;
 
@@ -70,6 +70,10 @@ class Embedding {
   using WeightFormat = W;
   using OutputFormat = f32;
   using Params = EmbeddingParams;
+
+  static Result<Embedding> create(Params /*params*/ = {}) noexcept
+      QLANE_REFUSES_UNLESS((W::kEncoding == Encoding::kAsymmetric && detail::kQuantizedIn<W, 8, 8>),
+                           "Embedding takes asym8s or asym8u");
 
   static Result<Embedding> create(Params params = {}) noexcept {
     QLANE_RETURN_IF_ERROR(detail::resolve_target(params.target));

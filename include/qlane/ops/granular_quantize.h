@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "qlane/core/executor.h"
+#include "qlane/core/format_rules.h"
 #include "qlane/core/granular_params.h"
 #include "qlane/ops/granular/call.h"
 #include "qlane/shape/quantize_linear.h"
@@ -15,17 +16,18 @@ namespace detail {
 
 template <bool kQuantizes, class Real, class Quantized, class Scale>
 class GranularConversion {
-  static_assert(Quantized::kQuantized && Real::kEncoding == Encoding::kPlain &&
-                    std::is_same_v<WorkingType<StorageOf<Real>>, float>,
-                "takes a float format and a quantized one");
-  static_assert(std::is_same_v<Scale, f32> || std::is_same_v<Scale, f16> ||
-                    std::is_same_v<Scale, bf16>,
-                "scales are f32, f16 or bf16");
+  static constexpr bool kPossible =
+      Quantized::kQuantized && Real::kEncoding == Encoding::kPlain &&
+      std::is_same_v<WorkingType<StorageOf<Real>>, float> &&
+      (kIsF32<Scale> || std::is_same_v<Scale, f16> || std::is_same_v<Scale, bf16>);
 
  public:
   using InputFormat = std::conditional_t<kQuantizes, Real, Quantized>;
   using OutputFormat = std::conditional_t<kQuantizes, Quantized, Real>;
   using Params = GranularParams;
+
+  static Result<GranularConversion> create(Params /*params*/) noexcept QLANE_REFUSES_UNLESS(
+      (kPossible), "takes a float format and a quantized one, with scales of f32, f16 or bf16");
 
   static Result<GranularConversion> create(Params params) noexcept {
     QLANE_RETURN_IF_ERROR(resolve(params));

@@ -7,6 +7,7 @@
 #include <numbers>
 
 #include "qlane/core/elementwise_params.h"
+#include "qlane/core/format_rules.h"
 #include "qlane/kernels/elementwise/select.h"
 #include "qlane/ops/quantize.h"
 
@@ -43,13 +44,14 @@ template <class In, class Out = In>
 class Lookup
     : public detail::UnaryOperator<In, Out,
                                    detail::BoundKernel<detail::LookupKernel, detail::ByteTable>> {
-  static_assert(In::kQuantized && Out::kQuantized && sizeof(StorageOf<In>) == 1 &&
-                    sizeof(StorageOf<Out>) == 1,
-                "Lookup takes 8-bit formats");
   using Lookup::UnaryOperator::UnaryOperator;
 
  public:
   using Params = LookupParams<Out>;
+
+  static Result<Lookup> create(const Params& /*params*/) noexcept
+      QLANE_REFUSES_UNLESS((detail::kQuantizedIn<In, 8, 8> && detail::kQuantizedIn<Out, 8, 8>),
+                           "Lookup takes 8-bit formats");
 
   // Calls the function once for each of the 256 inputs.
   static Result<Lookup> create(const Params& params) noexcept {

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "qlane/core/executor.h"
+#include "qlane/core/format_rules.h"
 #include "qlane/core/matmul_params.h"
 #include "qlane/core/strided.h"
 #include "qlane/ops/gemm/formats.h"
@@ -19,7 +20,6 @@ namespace qlane {
 // distinct. From its first byte to its last, it is separate from every input.
 template <class A, class B, class Out>
 class Matmul {
-  static_assert(A::kQuantized, "Matmul takes quantized operands");
   using Formats = detail::ProductFormats<A, B, Out>;
   using Tensors = detail::MatmulTensors;
 
@@ -31,6 +31,11 @@ class Matmul {
   using Channels = MatmulChannels<A, B>;
   using Accumulator = typename Formats::Accumulator;
   static constexpr int64_t kInt32Terms = Formats::kInt32Terms;
+
+  static Result<Matmul> create(const Params& /*params*/) noexcept
+      QLANE_REFUSES_UNLESS((Formats::kPossible && A::kQuantized && !Formats::kNibbles),
+                           "Matmul takes 8- or 16-bit quantized operands, or 32-bit with 8-bit, "
+                           "and gives a quantized format, s32 or f32");
 
   // Allocates nothing.
   static Result<Matmul> create(const Params& params) noexcept {
@@ -181,7 +186,8 @@ class Matmul {
   static Status check_zero_points(const char* name,
                                   const View<const StorageOf<F>>& zeros) noexcept {
     if (F::kEncoding == Encoding::kAsymmetric || zeros.absent()) return {};
-    for (const int32_t zero : std::span(zeros.data(), zeros.shape().elements())) {
+    for (size_t i = 0, count = zeros.shape().elements(); i < count; ++i) {
+      const int32_t zero = read_zero<F>(reinterpret_cast<const std::byte*>(zeros.data()), i);
       QLANE_RETURN_IF_ERROR(detail::check_zero_point<F>(name, zero));
     }
     return {};
@@ -189,7 +195,8 @@ class Matmul {
 
   template <class F>
   static int32_t read_zero(const std::byte* values, size_t index) noexcept {
-    return detail::part_at<StorageOf<F>>(values, 0)[index];
+    if constexpr (detail::kQuantizedIn<F>) return detail::part_at<StorageOf<F>>(values, 0)[index];
+    return 0;  // create() refuses the format
   }
 
   Status check_channels(const Channels& given, const Shape& output,

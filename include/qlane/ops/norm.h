@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 
+#include "qlane/core/format_rules.h"
 #include "qlane/core/normalization_params.h"
 #include "qlane/ops/rows/norm_weights.h"
 
@@ -66,6 +67,10 @@ class Norm : public detail::RowOperator<In, Out> {
 
  private:
   Norm() noexcept = default;
+
+  Status plan(const Params& /*params*/) noexcept
+      QLANE_REFUSES_UNLESS((detail::kQuantizedOrF32<In, 16> && detail::kQuantizedOrF32<Out, 16>),
+                           "a norm takes 8- or 16-bit quantized formats, or f32");
 
   Status plan(const Params& params) noexcept {
     QLANE_RETURN_IF_ERROR(this->take_quantizations(params, args_));

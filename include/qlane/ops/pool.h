@@ -8,6 +8,7 @@
 #include <type_traits>
 
 #include "qlane/core/checks.h"
+#include "qlane/core/format_rules.h"
 #include "qlane/core/pool_params.h"
 #include "qlane/dispatch/find.h"
 #include "qlane/ops/pool/engine.h"
@@ -19,8 +20,6 @@ namespace detail {
 template <class F>
 class PoolOperator {
   using T = StorageOf<F>;
-  static_assert(std::is_same_v<F, f32> || (F::kQuantized && sizeof(T) <= 2),
-                "pooling takes f32, or an 8- or 16-bit format");
 
  public:
   using InputFormat = F;
@@ -89,6 +88,10 @@ class MaxPool : public detail::PoolOperator<F> {
  public:
   using Params = MaxPoolParams;
 
+  static Result<MaxPool> create(const Params& /*params*/) noexcept
+      QLANE_REFUSES_UNLESS((detail::kQuantizedOrF32<F, 16>),
+                           "MaxPool takes an 8- or 16-bit quantized format, or f32");
+
   // Allocates nothing.
   static Result<MaxPool> create(const Params& params) noexcept {
     const Result<detail::PoolGeometry> geometry = detail::pool_geometry(params);
@@ -114,6 +117,10 @@ class AvgPool : public detail::PoolOperator<F> {
   static Result<AvgPool> create(const Params& params) noexcept {
     return create(params, detail::Dividend::kRealValues);
   }
+
+  static Result<AvgPool> create(const Params& /*params*/, detail::Dividend) noexcept
+      QLANE_REFUSES_UNLESS((detail::kQuantizedOrF32<F, 16>),
+                           "AvgPool takes an 8- or 16-bit quantized format, or f32");
 
   // For the compatible entry points.
   static Result<AvgPool> create(const Params& params, detail::Dividend dividend) noexcept {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "qlane/core/checks.h"
+#include "qlane/core/format_rules.h"
 #include "qlane/core/params.h"
 #include "qlane/dispatch/find.h"
 #include "qlane/ops/elementwise/unary.h"
@@ -11,11 +12,14 @@ namespace qlane {
 // f32 to the quantized format Out. QuantizeParams has the formula.
 template <class Out>
 class Quantize : public detail::UnaryOperator<f32, Out> {
-  static_assert(Out::kQuantized, "Quantize takes a quantized format");
   using Quantize::UnaryOperator::UnaryOperator;
 
  public:
   using Params = QuantizeParams<Out>;
+
+  static Result<Quantize> create(const Params& /*params*/) noexcept QLANE_REFUSES_UNLESS(
+      (detail::kQuantizedIn<Out>),
+      "Quantize takes an 8-, 16- or 32-bit quantized format; GranularQuantize has the others");
 
   static Result<Quantize> create(const Params& params) noexcept {
     QLANE_RETURN_IF_ERROR(detail::check_output_quantization<Out>(params.output));
@@ -31,11 +35,14 @@ class Quantize : public detail::UnaryOperator<f32, Out> {
 // The quantized format In to f32. DequantizeParams has the formula.
 template <class In>
 class Dequantize : public detail::UnaryOperator<In, f32> {
-  static_assert(In::kQuantized, "Dequantize takes a quantized format");
   using Dequantize::UnaryOperator::UnaryOperator;
 
  public:
   using Params = DequantizeParams;
+
+  static Result<Dequantize> create(const Params& /*params*/) noexcept QLANE_REFUSES_UNLESS(
+      (detail::kQuantizedIn<In>),
+      "Dequantize takes an 8-, 16- or 32-bit quantized format; GranularDequantize has the others");
 
   static Result<Dequantize> create(const Params& params) noexcept {
     QLANE_RETURN_IF_ERROR(detail::check_input_quantization<In>(params.input));

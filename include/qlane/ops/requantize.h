@@ -6,6 +6,7 @@
 
 #include "qlane/core/checks.h"
 #include "qlane/core/elementwise_params.h"
+#include "qlane/core/format_rules.h"
 #include "qlane/dispatch/find.h"
 #include "qlane/ops/elementwise/unary.h"
 
@@ -68,11 +69,14 @@ Status check_requantization(RequantizeParams<Out>& params) noexcept {
 // One quantized format to another. RequantizeParams has the formula.
 template <class In, class Out>
 class Requantize : public detail::UnaryOperator<In, Out, detail::Requantizer> {
-  static_assert(In::kQuantized && Out::kQuantized, "Requantize takes quantized formats");
   using Requantize::UnaryOperator::UnaryOperator;
 
  public:
   using Params = RequantizeParams<Out>;
+
+  static Result<Requantize> create(Params /*params*/) noexcept
+      QLANE_REFUSES_UNLESS((detail::kQuantizedIn<In> && detail::kQuantizedIn<Out>),
+                           "Requantize takes 8-, 16- or 32-bit quantized formats");
 
   static Result<Requantize> create(Params params) noexcept {
     QLANE_RETURN_IF_ERROR(detail::check_requantization<In>(params));
@@ -84,13 +88,16 @@ class Requantize : public detail::UnaryOperator<In, Out, detail::Requantizer> {
 // input and output have one format, scale and zero point.
 template <class In, class Out>
 class Relu : public detail::UnaryOperator<In, Out, detail::Requantizer> {
-  static_assert((In::kQuantized && Out::kQuantized) ||
-                    (std::is_same_v<In, f32> && std::is_same_v<Out, f32>),
-                "Relu takes quantized formats, or f32 for both");
   using Relu::UnaryOperator::UnaryOperator;
 
  public:
   using Params = RequantizeParams<Out>;
+
+  static Result<Relu> create(Params /*params*/) noexcept
+      QLANE_REFUSES_UNLESS((detail::kIsF32<In>
+                                ? detail::kIsF32<Out>
+                                : detail::kQuantizedIn<In> && detail::kQuantizedIn<Out>),
+                           "Relu takes 8-, 16- or 32-bit quantized formats, or f32 for both");
 
   static Result<Relu> create(Params params) noexcept {
     using namespace detail;

@@ -6,6 +6,7 @@
 #include <span>
 #include <type_traits>
 
+#include "qlane/core/format_rules.h"
 #include "qlane/core/normalization_params.h"
 #include "qlane/ops/elementwise/unary.h"
 #include "qlane/ops/rows/exp_tables.h"
@@ -21,6 +22,10 @@ class Softmax : public detail::RowOperator<In, Out> {
 
  public:
   using Params = SoftmaxParams;
+
+  static Result<Softmax> create(const Params& /*params*/) noexcept
+      QLANE_REFUSES_UNLESS((detail::kQuantizedOrF32<In, 16> && detail::kQuantizedOrF32<Out, 16>),
+                           "Softmax takes 8- or 16-bit quantized formats, or f32");
 
   static Result<Softmax> create(const Params& params) noexcept {
     using namespace detail;

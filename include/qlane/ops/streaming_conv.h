@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "qlane/core/format_rules.h"
 #include "qlane/ops/conv.h"
 #include "qlane/ops/linear.h"
 #include "qlane/ops/streaming/plan.h"
@@ -19,7 +20,6 @@ namespace qlane {
 // has only a stride and a dilation. The members without a comment are those of Linear.
 template <class In, class W, class Out>
 class StreamingConv {
-  static_assert(In::kEncoding != Encoding::kDynamic, "a chunk's range would depend on the cut");
   using Gathering = detail::Gathering;
   using Dense = Linear<In, W, Out>;
   using Grouped = Conv<Layout::kChannelsLast, In, W, Out>;
@@ -236,6 +236,10 @@ class StreamingConv {
     }
     return detail::kCacheLine + used;
   }
+
+  Result<size_t> plan(const Params& /*params*/, detail::Strided&) noexcept QLANE_REFUSES_UNLESS(
+      (In::kEncoding != Encoding::kDynamic),
+      "a stream takes no dyn8 input, as a chunk's range would depend on the cut");
 
   [[gnu::cold]] Result<size_t> plan(const Params& params, detail::Strided& weights) noexcept {
     if (params.weights.absent()) return Status{Code::kMissing, "weights", "required"};

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "qlane/core/elementwise_params.h"
+#include "qlane/core/format_rules.h"
 #include "qlane/dispatch/find.h"
 #include "qlane/kernels/elementwise/select.h"
 #include "qlane/ops/elementwise/unary.h"
@@ -21,6 +22,10 @@ class Where {
   using InputFormat = F;
   using OutputFormat = F;
   using Params = WhereParams;
+
+  static Result<Where> create(Params /*params*/ = {}) noexcept
+      QLANE_REFUSES_UNLESS((kValueBits<T> >= 8 && sizeof(T) <= 4),
+                           "Where takes formats of 1, 2 or 4 bytes");
 
   static Result<Where> create(Params params = {}) noexcept {
     QLANE_RETURN_IF_ERROR(detail::resolve_target(params.target));

@@ -88,8 +88,8 @@ class RecurrentRow {
   template <class Values>
   static std::vector<float> product(const LinearParams<W, f32>& layer, const Values& values) {
     const Shape& shape = layer.weights.shape();
-    std::vector<T> dense;
-    for (int64_t k = 0; k < shape[1]; ++k) dense.push_back(values[k]);
+    std::vector<T> dense(static_cast<size_t>(shape[1]));
+    for (int64_t k = 0; k < shape[1]; ++k) dense[static_cast<size_t>(k)] = values[k];
     std::vector<float> result(static_cast<size_t>(shape[0]));
     linear<In, W, f32>(layer, {dense.data(), {shape[1]}}, {result.data(), {shape[0]}});
     return result;

@@ -42,8 +42,8 @@ struct Entry {
     if (!status.ok()) outcome.failure = "refused: " + status.message();
     if (outcome.failure.empty()) return outcome;
     std::printf("FAILED  %s on %s, seed %s, shapes %s: %s\n", name.c_str(),
-                target_name(target).data(), std::to_string(seed).c_str(), outcome.shapes.c_str(),
-                outcome.failure.c_str());
+                std::string(target_name(target)).c_str(), std::to_string(seed).c_str(),
+                outcome.shapes.c_str(), outcome.failure.c_str());
     return std::nullopt;
   }
 };
@@ -114,7 +114,7 @@ inline bool time_entries(std::span<const Entry> entries, const Options& options)
   if (target == Target::kBest) target = supported_targets().front();
   int width = 7;
   for (const Entry& entry : entries) width = std::max(width, static_cast<int>(entry.name.size()));
-  std::printf("\nOne thread on %s.\n", target_name(target).data());
+  std::printf("\nOne thread on %s.\n", std::string(target_name(target)).c_str());
 #ifndef __OPTIMIZE__
   std::puts("This program was built without optimization: use a Release build for timing.");
 #endif

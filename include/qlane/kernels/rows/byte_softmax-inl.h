@@ -2,7 +2,7 @@
 // exponential is the product of two entries of tables that fit in registers.
 
 // Scalable vectors have no cheap shuffle within blocks.
-inline constexpr bool kHasByteSoftmax = kTunedTarget && !HWY_HAVE_SCALABLE && !HWY_TARGET_IS_SVE;
+inline constexpr bool kHasByteSoftmax = kTunedTarget && HWY_HAVE_SCALABLE + HWY_TARGET_IS_SVE == 0;
 
 // It takes signed input as its bytes.
 template <class Out>

@@ -55,6 +55,12 @@ struct ConvPlan {
   using Input = typename Formats::Input;  // what the engine reads
   using InputStage = std::conditional_t<kDynamic, QuantizedImages, InputAsGiven>;
 
+  Status make(const ConvParams<W, Out>& /*params*/, LateBias /*late*/ = {}) noexcept
+    requires(!LayerPlan<In, W, Out>::kPossible)
+  {
+    return LayerPlan<In, W, Out>::refuse();
+  }
+
   // Everything that does not need the weights' values or strides.
   [[gnu::cold]] Status make(const ConvParams<W, Out>& params, LateBias late = {}) noexcept {
     if (params.weights.absent()) return {Code::kMissing, "weights", "required"};
@@ -91,8 +97,8 @@ struct ConvPlan {
 
   // For weights that are packed once, after make().
   void consider_winograd() noexcept {
-    if constexpr (compiles(ConvKernels::kDense) && sizeof(Input) == 1 &&
-                  kValueBits<StorageOf<W>> == 8) {
+    if constexpr (LayerPlan<In, W, Out>::kPossible && compiles(ConvKernels::kDense) &&
+                  sizeof(Input) == 1 && kValueBits<StorageOf<W>> == 8) {
       const ConvGeometry& geometry = engine.layer.geometry;
       const WinogradKernel kernel = find_kernel<WinogradFor<Input>>(target);
       // The kernel multiplies the input as it is stored, and adds the bias afterwards.

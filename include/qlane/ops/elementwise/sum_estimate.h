@@ -17,7 +17,7 @@ inline double factorize(double target, uint8_t& coarse, int16_t& fine) noexcept 
   double least = 1e9;
   for (int32_t factor = static_cast<int32_t>(size / 32767) + 1; factor < 256 && least > 1;
        ++factor) {
-    const auto other = static_cast<int32_t>(size / factor + 0.5);
+    const auto other = (static_cast<int32_t>(2 * size / factor) + 1) / 2;
     const double error = magnitude(size - factor * other);
     if (error >= least) continue;
     least = error;

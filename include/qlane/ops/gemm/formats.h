@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "qlane/core/checks.h"
+#include "qlane/core/format_rules.h"
 #include "qlane/core/formats.h"
 #include "qlane/kernels/gemm/kernel.h"
 #include "qlane/ops/gemm/columns.h"
@@ -42,15 +43,12 @@ struct ProductFormats {
   static constexpr bool kMixed = std::is_same_v<In, f32> && W::kQuantized &&
                                  kValueBits<Weight> == 8 && std::is_same_v<Out, f32>;
   static constexpr bool kNibbles = kValueBits<Weight> == 4;
-  static_assert(kReal || kMixed ||
-                    (In::kQuantized && kValueBits<Input> >= 8 && kValueBits<StorageOf<Out>> >= 8 &&
-                     W::kQuantized && kValueBits<Weight> >= 4 && sizeof(Weight) <= 2 &&
-                     sizeof(Input) + sizeof(Weight) <= 5),
-                "a product takes f32 input and output with f32 or 8-bit weights, or quantized "
-                "input with 4-, 8- or 16-bit weights, and "
-                "32-bit input only with 4- or 8-bit weights");
 
   static constexpr bool kRaw = std::is_same_v<Out, s32>;
+  static constexpr bool kPossible =
+      kReal || kMixed ||
+      (kQuantizedIn<In> && kQuantizedIn < W, 4,
+       sizeof(Input) == 4 ? 8 : 16 > &&(kQuantizedOrF32<Out> || kRaw));
   using Output = boost::mp11::mp_if_c<kRaw, RawSum, StorageOf<Out>>;
   using Key = GemmFor<Input, Weight, Output>;
   using Accumulator = boost::mp11::mp_if_c<

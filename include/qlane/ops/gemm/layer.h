@@ -18,12 +18,19 @@ namespace qlane::detail {
 template <class In, class W, class Out>
 struct LayerPlan {
   static constexpr bool kDynamic = std::is_same_v<In, dyn8>;
-  static_assert(!kDynamic ||
-                    (W::kQuantized && sizeof(StorageOf<W>) == 1 && std::is_same_v<Out, f32>),
-                "dyn8 input takes 8- or 4-bit weights and gives f32");
   using Multiplied = boost::mp11::mp_if_c<kDynamic, asym8u, In>;
   using Formats = ProductFormats<Multiplied, W, Out>;
   using Matrix = boost::mp11::mp_if_c<kDynamic, DynamicMatrix, PackedMatrix>;
+
+  static constexpr bool kPossible =
+      Formats::kPossible && (!kDynamic || (kQuantizedIn<W, 4, 8> && kIsF32<Out>));
+
+  // What a layer's planning does instead if its formats are impossible.
+  static Status refuse() noexcept QLANE_REFUSES_UNLESS(
+      kPossible,
+      "a layer takes 8- or 16-bit input with 4-, 8- or 16-bit weights, or 32-bit input with 4- or "
+      "8-bit weights, and gives a quantized format, s32 or f32. Or it gives f32 from f32 input "
+      "with f32 or 8-bit weights, or from dyn8 input with 4- or 8-bit weights");
 
   // Checks every parameter but the target. `memory` is where the weights lie.
   [[gnu::cold]] static Status check(const LinearParams<W, Out>& params, MatrixSource& source,

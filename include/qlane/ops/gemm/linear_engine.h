@@ -26,6 +26,12 @@ class LinearEngine {
     Target target;
   };
 
+  Status plan(const Params& /*params*/, Source& /*source*/) noexcept
+    requires(!Plan::kPossible)
+  {
+    return Plan::refuse();
+  }
+
   // Checks the parameters, and does everything but the packing.
   [[gnu::cold]] Status plan(const Params& params, Source& source) noexcept {
     const bool blockwise = kTakesBlocks && params.block_size != 0;

@@ -78,7 +78,8 @@ class RecurrentLayer {
 
   Target target() const noexcept { return target_; }
 
- protected:
+ private:
+  friend Op;
   RecurrentLayer() = default;
 
   // `cell` is null for a GRU.
@@ -115,7 +116,6 @@ class RecurrentLayer {
     return {};
   }
 
- private:
   static size_t packed_size(const Plan& plan) noexcept {
     return kCacheLine + plan.layer.packed_bytes(plan.sources);
   }

@@ -5,6 +5,7 @@
 #include <span>
 #include <type_traits>
 
+#include "qlane/core/format_rules.h"
 #include "qlane/core/recurrent_params.h"
 #include "qlane/ops/gemm/layer.h"
 #include "qlane/ops/recurrent/recurrence.h"
@@ -29,14 +30,21 @@ inline Status as_recurrent_layer(const Status& status) noexcept {
 
 template <class In, class W, class Out>
 struct RecurrentPlan {
-  static_assert(
-      std::is_same_v<Out, std::conditional_t<In::kQuantized, In, f32>> &&
-          (!In::kQuantized || sizeof(StorageOf<In>) <= 2),
-      "a recurrent layer takes dyn8 or f32 and gives f32, or keeps an 8- or 16-bit format");
   using Product = LayerPlan<In, W, f32>;
   using Layer = Recurrence<typename Product::Matrix>;
 
-  [[gnu::cold]] Status make(const LstmParams<W>& params) noexcept {
+  static constexpr bool kPossible =
+      Product::kPossible &&
+      (In::kQuantized ? std::is_same_v<In, Out> && kQuantizedIn<In, 8, 16> : kIsF32<Out>);
+
+  Status make(const auto& /*params*/) noexcept
+      QLANE_REFUSES_UNLESS(kPossible,
+                           "a recurrent layer keeps an 8- or 16-bit format, or takes dyn8 or f32 "
+                           "and gives f32; its weights are those of Linear");
+
+  [[gnu::cold]] Status make(const LstmParams<W>& params) noexcept
+    requires kPossible
+  {
     QLANE_RETURN_IF_ERROR(make_common(params, CellKind::kLstm));
     layer.cell.coupled = params.coupled_gates;
     sources.peepholes = params.peepholes;
@@ -45,7 +53,9 @@ struct RecurrentPlan {
     return check_all_finite("peepholes", params.peepholes);
   }
 
-  [[gnu::cold]] Status make(const GruParams<W>& params) noexcept {
+  [[gnu::cold]] Status make(const GruParams<W>& params) noexcept
+    requires kPossible
+  {
     if (params.reset_gate > ResetGate::kBeforeProduct ||
         (params.reset_gate == ResetGate::kUnset && params.gate_order == GateOrder::kOnnx)) {
       return {Code::kMissing, "reset_gate", "must be kAfterProduct or kBeforeProduct"};

@@ -96,9 +96,6 @@ struct RowTensors {
 // The members that these operators share. In and Out are formats.
 template <class In, class Out>
 class RowOperator {
-  static_assert(sizeof(StorageOf<In>) <= 2 || std::is_same_v<StorageOf<In>, float>);
-  static_assert(sizeof(StorageOf<Out>) <= 2 || std::is_same_v<StorageOf<Out>, float>);
-
  public:
   using InputFormat = In;
   using OutputFormat = Out;

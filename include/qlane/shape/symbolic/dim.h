@@ -174,7 +174,8 @@ inline Dim Dim::quotient(const Dim& a, const Dim& b) {
     if (inner != nullptr && inner->right.value_ % b.value_ == 0) {
       return product(inner->left, inner->right.value_ / b.value_);
     }
-    if ((inner = a.with_constant(Kind::kDivide)) != nullptr) {
+    inner = a.with_constant(Kind::kDivide);
+    if (inner != nullptr) {
       const Dim both = apply(Kind::kMultiply, inner->right, b);
       if (both.constant()) return apply(Kind::kDivide, inner->left, both);
     }
