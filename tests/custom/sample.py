@@ -6,7 +6,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-
 path, count, seed = sys.argv[1:]
 draw = random.Random(int(seed))
 listing = subprocess.check_output([sys.executable, "-Bm", "qlane_codegen", "--list"], text=True)
