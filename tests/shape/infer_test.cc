@@ -19,6 +19,19 @@ using symbolic::Dims;
 constexpr std::array<int64_t, 2> kAxes = {-1, 2};
 constexpr Window kHalving = {.stride = 2, .pad_begin = 1, .pad_end = 1};
 
+constexpr detail::ConvGeometry with_taps(int64_t taps) {
+  detail::ConvGeometry geometry = {};
+  geometry.axes[2].taps = taps;
+  return geometry;
+}
+
+// g++ 12 once made this stride 0.
+TEST_CASE("shapes: a constant expression leaves a window's defaults as they are") {
+  static_assert(with_taps(3).axes[2].stride == 1);
+  const volatile int64_t taps = 3;
+  CHECK(with_taps(taps).axes[2].stride == 1);
+}
+
 constexpr bool rules_hold(int64_t n) {
   return *infer::broadcast({n, 1, 5}, {4, 1}) == Shape{n, 4, 5} &&
          *infer::reduce({n, 4, 5}, kAxes) == Shape{n, 4} &&

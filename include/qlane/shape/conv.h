@@ -25,7 +25,9 @@ struct ConvGeometry {
   Layout layout = Layout::kChannelsLast;
   bool transposed = false;
   size_t spatial_axes = 0;
-  WindowAxis axes[kMaxSpatialAxes] = {};
+  // Spelled out: given `= {}`, g++ 12 loses an element's defaults at run time once a constant
+  // expression has assigned to that element.
+  WindowAxis axes[kMaxSpatialAxes] = {{}, {}, {}};
   size_t groups = 1;
   size_t group_inputs = 0;
   size_t group_outputs = 0;

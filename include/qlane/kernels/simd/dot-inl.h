@@ -9,10 +9,6 @@
 //   LoadWeights   one word for each lane, from kWordTerms * lanes bytes
 //   MulAdd        sums + the products of each lane
 
-// Names T through a template parameter, so that a template is compiled only where it is used.
-template <class T, class Parameter>
-using Lazy = std::conditional_t<sizeof(Parameter) != 0, T, void>;
-
 // 16-bit pairs. Byte instructions without a 32-bit accumulator (pmaddubsw) saturate.
 struct PairDot {
   using Fed = int16_t;

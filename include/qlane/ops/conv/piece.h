@@ -29,8 +29,8 @@ struct PieceAxis {
 };
 
 struct ConvPiece {
-  PieceAxis axes[kMaxSpatialAxes] = {};
-  bool bias_only = false;  // no tap reaches its outputs
+  PieceAxis axes[kMaxSpatialAxes] = {{}, {}, {}};  // spelled out, as in ConvGeometry
+  bool bias_only = false;                          // no tap reaches its outputs
   Interval groups = {};
   Interval outputs = {};  // within each group; all of them unless there is one group
 };
