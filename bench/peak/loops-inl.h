@@ -20,6 +20,10 @@ HWY_INLINE void RepeatMulAdd(V factor, Sums... sums) {
   (benchmark::DoNotOptimize(hn::ReduceSum(hn::DFromV<V>(), sums)), ...);
 }
 
+// x86 has no 16-bit multiply that also accumulates.
+template <class Dot>
+constexpr bool kSeparatePairs = HWY_ARCH_X86 && std::is_same_v<Dot, PairDot>;
+
 template <class V>
 HWY_INLINE VI32 PairProducts(V a, V b) {
   return Fence(hn::WidenMulPairwiseAdd(DI32(), a, b));
@@ -47,13 +51,24 @@ HWY_INLINE void RepeatPairs(VI32 factor, Sums... sums) {
   (benchmark::DoNotOptimize(hn::ReduceSum(DI32(), sums)), ...);
 }
 
+template <class Dot, class... Sums>
+HWY_INLINE void RepeatSigns(VI32 factor, Sums... sums) {
+  VI32 weights = Fence(hn::Not(factor));
+  for (size_t round = 0; round < kRounds; ++round) {
+    ((weights = Fence(weights), sums = Dot::MulAddSplit(factor, factor, weights, sums)), ...);
+  }
+  (benchmark::DoNotOptimize(hn::ReduceSum(DI32(), sums)), ...);
+}
+
 // Returns how many lanes went through MulAdd.
 template <class Dot, class T, size_t... kSum>
 HWY_NOINLINE size_t RunSums(std::index_sequence<kSum...> /*sums*/) {
   const DOf<T> d;
   // A factor of zero keeps floats normal, but the compiler must not know it.
   const volatile T zero = 0;
-  if constexpr (std::is_same_v<Dot, PairDot>) {
+  if constexpr (kTakesSigns<Dot>) {
+    RepeatSigns<Dot>(hn::Set(d, zero), hn::Iota(d, zero + static_cast<T>(kSum))...);
+  } else if constexpr (kSeparatePairs<Dot>) {
     RepeatPairs(hn::Set(d, zero), hn::Iota(d, zero + static_cast<T>(kSum))...);
   } else {
     RepeatMulAdd<Dot>(hn::Set(d, zero), hn::Iota(d, zero + static_cast<T>(kSum))...);
@@ -64,14 +79,15 @@ HWY_NOINLINE size_t RunSums(std::index_sequence<kSum...> /*sums*/) {
 // Enough sums to hide the latency, while leaving registers for the products.
 template <class Dot, class T, size_t kTermsPerLane>
 size_t RunPeak() {
-  constexpr size_t kSums = std::is_same_v<Dot, PairDot> ? 6 : HWY_REGISTERS < 32 ? 12 : 16;
+  constexpr size_t kSums = kSeparatePairs<Dot> ? 6 : HWY_REGISTERS < 32 ? 12 : 16;
   return kTermsPerLane * RunSums<Dot, T>(std::make_index_sequence<kSums>());
 }
 
 // A lane holds two 16-bit terms: a quad dot product takes their high and low bytes in two steps.
 template <class Dot, bool kBaseline>
 bench::PeakLoops PeakLoopsOf(Provider<Dot, kBaseline> /*backend*/) {
-  return {.int8 = RunPeak<Dot, int32_t, Dot::kWordTerms>,
+  using Bytes = typename Dot::ForBytes;
+  return {.int8 = RunPeak<Bytes, int32_t, Bytes::kWordTerms>,
           .int16 = RunPeak<Dot, int32_t, 2>,
           .f32 = RunPeak<FloatStep, float, 1>};
 }

@@ -246,7 +246,7 @@ bool describes(const detail::Machine& machine, Target target) {
   };
   const bool general = target == Target::kSse2 || target == Target::kPortable;
   return fields(real) == fields(sizes) &&
-         (general || (real.folds == sizes.folds && real.widened_bytes == sizes.widened_bytes));
+         (general || (real.splits == sizes.splits && real.widened_bytes == sizes.widened_bytes));
 }
 
 TEST_CASE("every target is one of the architecture's machines") {

@@ -15,6 +15,8 @@ dnnl::cpu_isa isa_of(Target cap) {
       return dnnl::cpu_isa::avx512_core_vnni;
     case Target::kAvx512:
       return dnnl::cpu_isa::avx512_core;
+    case Target::kAvxVnni:
+      return dnnl::cpu_isa::avx2_vnni;
     case Target::kAvx2:
       return dnnl::cpu_isa::avx2;
     case Target::kSse2:

@@ -13,6 +13,7 @@ namespace qlane {
 enum class Target : uint32_t {
   kBest,  // whichever supported target comes first
   kAvx512Vnni,
+  kAvxVnni,
   kAvx512,
   kAvx2,
   kSse2,
@@ -24,9 +25,9 @@ enum class Target : uint32_t {
   kPortable,
 };
 
-inline constexpr std::string_view kTargetNames[] = {"best", "avx512_vnni", "avx512",  "avx2",
-                                                    "sse2", "sve2",        "sve",     "neon_dot",
-                                                    "neon", "rvv",         "portable"};
+inline constexpr std::string_view kTargetNames[] = {
+    "best", "avx512_vnni", "avx_vnni", "avx512", "avx2", "sse2",
+    "sve2", "sve",         "neon_dot", "neon",   "rvv",  "portable"};
 inline constexpr size_t kTargetCount = sizeof(kTargetNames) / sizeof(kTargetNames[0]);
 
 constexpr std::string_view target_name(Target target) noexcept {

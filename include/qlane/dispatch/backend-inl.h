@@ -72,6 +72,9 @@ QLANE_BACKEND(kAvx512Vnni, QuadDot<uint8_t>, false);
 QLANE_BACKEND(kAvx512, PairDot);
 #endif
 #elif HWY_TARGET == HWY_AVX2
+#if !defined(HWY_COMPILE_ONLY_STATIC) || defined(__AVXVNNI__) || defined(QLANE_EMULATE_AVX_VNNI)
+QLANE_BACKEND(kAvxVnni, QuadDot<uint8_t>, false);
+#endif
 QLANE_BACKEND(kAvx2, PairDot);
 #elif QLANE_SERVES(HWY_SSE2 | HWY_SSSE3 | HWY_SSE4, HWY_SSE2)
 QLANE_BACKEND(kSse2, PairDot);

@@ -108,10 +108,12 @@ template <size_t... kIndex>
 [[gnu::cold]] TargetList detect_targets(std::index_sequence<kIndex...> /*targets*/) noexcept {
   constexpr bool kCompiled[] = {Backend<static_cast<Target>(kIndex)>::kCompiled...};
   constexpr bool kAlwaysRuns[] = {Backend<static_cast<Target>(kIndex)>::kAlwaysRuns...};
+  const TargetList runs = cpu_targets();
   TargetList targets;
   for (size_t index = 0; index < kTargetCount; ++index) {
     const auto target = static_cast<Target>(index);
-    if (kCompiled[index] && (kAlwaysRuns[index] || cpu_runs(target))) targets.push_back(target);
+    if (kCompiled[index] && (kAlwaysRuns[index] || runs.contains(target)))
+      targets.push_back(target);
   }
   return targets;
 }

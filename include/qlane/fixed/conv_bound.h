@@ -170,7 +170,8 @@ class ConvBound {
       return axis.taps == 3 && axis.stride == 1 && axis.dilation <= 2;
     };
     const size_t outputs = geometry_.outputs();
-    return kernel_.folds && kernel_.weight_bytes == 1 && !features_.wide && !geometry_.transposed &&
+    return machine_.byte_dots != ByteDots::kQuads && kernel_.input_bytes == 1 &&
+           kernel_.weight_bytes == 1 && !features_.wide && !geometry_.transposed &&
            geometry_.groups == 1 && geometry_.taps() == 9 && suits(geometry_.axes[1]) &&
            suits(geometry_.axes[2]) && min_of(geometry_.inputs(), outputs) >= 16 &&
            geometry_.inputs() <= 1024 && 2 * round_up(outputs, set_columns()) <= 3 * outputs;
@@ -188,7 +189,7 @@ class ConvBound {
     const size_t row = round_up(geometry_.inputs() * sizeof(int16_t), group);
     // For each square: its transformed patch, its products, its four sums and their indexes.
     const size_t square = kWinogradPositions * (row + group * sizeof(int32_t));
-    const size_t squares = min_of(round_up(pixels(axes), kernel_.tile_rows),
+    const size_t squares = min_of(round_up(pixels(axes), kWinogradTileRows),
                                   min_of<size_t>((size_t{320} << 10) / square, 32));
     Carver scratch;
     carve_band(axes, scratch);

@@ -3,6 +3,7 @@
 
 // clang-format off
 #include "qlane/kernels/simd/vectors-inl.h"
+#include "qlane/kernels/simd/widening-inl.h"
 #include "qlane/kernels/simd/dot-inl.h"
 #include "qlane/kernels/simd/math-inl.h"
 #include "qlane/kernels/simd/store-inl.h"
@@ -10,6 +11,7 @@
 #include "qlane/kernels/gemm/planes-inl.h"
 #include "qlane/kernels/gemm/pack-inl.h"
 #include "qlane/kernels/gemm/row_dots-inl.h"
+#include "qlane/kernels/gemm/split-inl.h"
 #include "qlane/kernels/gemm/tile-inl.h"
 #include "qlane/kernels/gemm/multiply-inl.h"
 #include "qlane/kernels/gemm/totals-inl.h"

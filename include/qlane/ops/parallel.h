@@ -18,7 +18,11 @@ struct Interval {
 // `work` counts 8-bit multiply-adds, or anything that takes as long. Waking a worker costs a few
 // microseconds, so small work stays on the calling thread.
 constexpr size_t task_count(size_t work, size_t workers) noexcept {
+#ifdef QLANE_SPLIT_SMALL_WORK  // for testing
+  constexpr size_t kLeastTaskWork = 256;
+#else
   constexpr size_t kLeastTaskWork = size_t{1} << 21;
+#endif
   return max_of<size_t>(min_of(workers, work / kLeastTaskWork), 1);
 }
 

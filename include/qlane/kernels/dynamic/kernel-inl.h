@@ -91,7 +91,7 @@ struct Finisher<Rescaled<D>> {
 
 template <class Base, class T, bool kNibbles>
 DynamicKernel MakeKernel(DynamicFor<T, kNibbles> /*key*/) {
-  using Dot = std::conditional_t<kNibbles, NibbleDot<Base>, Base>;
+  using Dot = DotFor<Base, T, std::conditional_t<kNibbles, Int4x2, int8_t>>;
   using D = DOf<Lazy<int32_t, T>>;
   DynamicKernel kernel = {.widen_range = &RangeFinder<D>::Widen,
                           .multiply = &ElementLoop<Quantizer<T>, T, float>::Run,

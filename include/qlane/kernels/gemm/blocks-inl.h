@@ -63,8 +63,8 @@ void MultiplyBlocks(const BlocksArgs& args) {
     size_t row = 0;
     if constexpr (kTunedTarget) {
       for (; row + kRows <= args.rows; row += kRows) {
-        for (size_t panel = group; panel < group + kGroupPanels; panel += kTilePanels) {
-          BlockTile<Dot, kPlanes, kRows, kTilePanels>::Run(args, row, panel);
+        for (size_t panel = group; panel < group + kGroupPanels; panel += kTilePanels<Dot>) {
+          BlockTile<Dot, kPlanes, kRows, kTilePanels<Dot>>::Run(args, row, panel);
         }
       }
     }

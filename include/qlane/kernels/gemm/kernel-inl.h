@@ -17,13 +17,12 @@ constexpr Planes WeightPlanes() {
 
 template <class Base, class Input, class Weight, class Output>
 GemmKernel MakeKernel(GemmFor<Input, Weight, Output> /*key*/) {
-  using Dot = DotFor<Base, Weight>;
+  using Dot = DotFor<Base, Input, Weight>;
   constexpr size_t kTerms = Dot::kStepWords * Dot::kWordTerms;  // of a step
   using Fed = typename Dot::Fed;
   using InputSplit = PlaneSplit<Input, Fed>;
   using Finish = Finisher<Output>;
   constexpr bool kOnePlaneEach = InputSplit::kCount == 1 && sizeof(Weight) == 1;
-  constexpr bool kFolds = InputSplit::kWidened && kTunedTarget;
 
   // No fed value is larger than this, and no weight plane is below -128.
   constexpr size_t kLargestFed = sizeof(Input) == 1 || sizeof(Fed) == 1 ? 255 : 32768;
@@ -31,15 +30,17 @@ GemmKernel MakeKernel(GemmFor<Input, Weight, Output> /*key*/) {
 
   // Packed weights should stay in the second-level cache.
   const size_t lanes = hn::Lanes(DI32());
-  const size_t widened_step_bytes = kTilePanels * lanes * kTerms * sizeof(Fed);
-  const size_t chunk_steps = Dot::kWidens ? kept_steps(widened_step_bytes) : 512;
+  const size_t widened_step_bytes = kTilePanels<Dot> * lanes * kTerms * sizeof(Fed);
+  const size_t chunk_steps = Dot::kWidens       ? kept_steps(widened_step_bytes)
+                             : kTakesSigns<Dot> ? kSplitTerms / kTerms / 4
+                                                : 512;
 
   GemmKernel kernel = {
       .lanes = lanes,
       .tile_rows = kTileRows<Dot>,
       .step_terms = kTerms,
       .real = false,
-      .folds = kFolds,
+      .splits = kTakesSigns<Dot>,
       .chunk_steps = chunk_steps,
       .int32_steps = kInt32Steps,
       .widened_bytes = Dot::kWidens && kTunedTarget ? chunk_steps * widened_step_bytes : 0,
@@ -52,13 +53,14 @@ GemmKernel MakeKernel(GemmFor<Input, Weight, Output> /*key*/) {
       .pack = &Pack<std::conditional_t<IsSubByte<Weight>, int8_t, Weight>, Dot::kWordTerms,
                     IsSubByte<Weight>>,
       .feed = &Feed<Input, Fed>,
-      .multiply = &Multiply<Dot, kFolds>,
+      .multiply = &Multiply<Dot>,
       .dot_rows = &DotRows<Dot>,
       .totals = {&AddOuter<int32_t>, nullptr},
       .wide = {},
       .finish = &Finish::Run,
       .multiply_vector = nullptr,
   };
+  if constexpr (kTakesSigns<Dot>) kernel.multiply = &MultiplySplit<Dot>;
   if constexpr (sizeof(Input) + sizeof(Weight) == 2) {
     kernel.wide = baseline_wide_kernel<Output>();
   } else {
@@ -99,13 +101,13 @@ GemmKernel MakeKernel(GemmFor<float, Weight, float> /*key*/) {
     kernel.weight = kernel.input;
     kernel.pack = &OnFloats<&Pack<std::make_signed_t<Byte>, Real::kWordTerms>, PackArgs>;
     kernel.feed = &OnFloats<&Feed<Byte, Byte>, FeedArgs>;
-    kernel.multiply = &Multiply<Real, false>;
+    kernel.multiply = &Multiply<Real>;
     kernel.multiply_vector = &MultiplyVector<Real, Float, Float>;
   } else {
     // The baseline makes do with the general policy.
     using Mixed = Lazy<MixedDot<!kTunedTarget>, Dot>;
     using ZeroPointMixed = Lazy<MixedDot<true>, Dot>;
-    const size_t widened_step_bytes = kTilePanels * kernel.lanes * sizeof(float);
+    const size_t widened_step_bytes = kTilePanels<Mixed> * kernel.lanes * sizeof(float);
     kernel.chunk_steps = kept_steps(widened_step_bytes);
     kernel.widened_bytes = kTunedTarget ? kernel.chunk_steps * widened_step_bytes : 0;
     kernel.weight = PlaneSplit<Weight, int8_t>::kPlanes;

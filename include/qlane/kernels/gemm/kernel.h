@@ -30,6 +30,10 @@ inline constexpr size_t kGroupPanels = 4;
 // Fed rows in one block, counting every plane.
 inline constexpr size_t kMaxBlockRows = 192;
 
+// A kernel that splits its rows has room for this many terms, in each of two planes.
+inline constexpr size_t kSplitTerms = 4096;
+inline constexpr size_t kSplitPlaneBytes = kSplitTerms + kCacheLine;
+
 // A panel holds one vector of columns: the bytes of step s start at s * kStepBytes * lanes.
 // A mixed panel has a header, a float for each column: its negated zero point, or +0 throughout a
 // layer that has none. Step s starts s * lanes after it, and pack may write 3 steps too many.
@@ -86,6 +90,9 @@ struct RowTerms {
   size_t steps;
 };
 
+// The segments of a matrix.
+inline constexpr size_t kOneSegment = 0;
+
 // The steps whose widened weights stay in the first-level cache.
 constexpr size_t kept_steps(size_t widened_step_bytes) noexcept {
   return max_of<size_t>(32768 / widened_step_bytes, 64);
@@ -101,8 +108,9 @@ struct MultiplyArgs {
   size_t start_stride;   // 0 to repeat one row
   int32_t* sums;
   size_t sums_stride;
-  std::byte* widened;        // widened_bytes of scratch
-  const std::byte* headers;  // the start of the panels, if they are mixed
+  std::byte* widened;                        // widened_bytes of scratch
+  const std::byte* headers;                  // the start of the panels, if they are mixed
+  const int32_t* row_corrections = nullptr;  // set by a kernel that splits its rows
 };
 
 // totals = start + something. The element type is int32, which wraps, or int64.
@@ -185,8 +193,8 @@ struct GemmKernel {
   size_t tile_rows;
   size_t step_terms;
   bool real;             // floats, rather than integers
-  bool folds;            // multiply has work for each row, and so wants many panels at a time
-  size_t chunk_steps;    // most steps in one multiply of tile_rows rows or more
+  bool splits;           // each row into magnitudes and signs, and so wants many panels at a time
+  size_t chunk_steps;    // most steps in one multiply that splits, or has tile_rows rows or more
   size_t int32_steps;    // most steps whose sum over one pair of planes fits int32
   size_t widened_bytes;  // for chunk_steps
   size_t input_bytes;    // of one element, as are the next three
@@ -204,7 +212,7 @@ struct GemmKernel {
   TotalsKernel totals;
   WideKernel wide;
   void (*finish)(const FinishArgs&);
-  // Feeds, multiplies and finishes one row. May be null.
+  // Feeds, multiplies and finishes one row, of at most kSplitTerms if it splits. May be null.
   VectorKernel multiply_vector;
 
   constexpr bool nibbles() const noexcept { return weight.bits == 4; }

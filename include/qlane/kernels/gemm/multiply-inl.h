@@ -1,36 +1,29 @@
 // Covers a block of rows and panels with tiles.
 
-// The main tile. 32 registers hold 24 sums, 4 weights and an input; 16 hold half that. The pair
-// policy also needs room for its products.
+// The main tile. 32 registers hold 24 sums, 4 weights and an input; 16 hold half that. A policy
+// with several instructions also needs room for its products. Signs cost two loads for each row, so
+// their tile is wide.
 template <class Dot>
-inline constexpr size_t kTileRows = Dot::kStepWords == 2 ? 4 : 6;
-inline constexpr size_t kTilePanels = HWY_REGISTERS >= 32 ? 4 : 2;
+inline constexpr size_t kTileRows =
+    kTakesSigns<Dot> && HWY_REGISTERS < 32                                ? 3
+    : Dot::kStepWords == 2 || std::is_base_of_v<LongQuadDot<int8_t>, Dot> ? 4
+                                                                          : 6;
+template <class Dot>
+inline constexpr size_t kTilePanels = HWY_REGISTERS >= 32 || kTakesSigns<Dot> ? 4 : 2;
 
 // A lone row of floats needs this many sums to hide the latency of its additions.
 inline constexpr size_t kRowPanels = 2 * kGroupPanels;
 
-// Rows [0, rows) of panels [0, panels), both in whole main tiles. kFolds needs 8-bit input.
-template <class Dot, bool kFolds>
+// Rows [0, rows) of panels [0, panels), both in whole main tiles.
+template <class Dot>
 HWY_INLINE void MultiplyMain(const MultiplyArgs& args, size_t rows, size_t panels) {
   constexpr size_t kRows = kTileRows<Dot>;
-  if constexpr (!Dot::kWidens || !kTunedTarget) {
-    for (size_t panel = 0; panel < panels; panel += kTilePanels) {
-      Tile<Dot, kRows, kTilePanels>::Run(args, 0, rows, panel);
-    }
-  } else {
-    // Folding pays once enough rows, panels and terms share the cost of its corrections.
-    const size_t steps = args.terms.segment_count * args.terms.steps;
-    const bool reuse = !kFolds || (rows >= 3 * kRows && panels * steps >= 256 && panels >= 4);
-    Folds folds;
-    if constexpr (kFolds) FoldRows<Dot>(args.terms, kRows, reuse ? rows : 0, folds);
-    for (size_t panel = 0; panel < panels; panel += kTilePanels) {
-      Tile<Dot, kRows, kTilePanels, Weights::kPackedAndKeep>::Run(args, 0, reuse ? kRows : rows,
-                                                                  panel);
-      if (!reuse) continue;
-      if constexpr (kFolds) FoldColumns<Dot, kTilePanels>(args.widened, steps, folds);
-      constexpr Weights kFrom = kFolds ? Weights::kKeptAndFolded : Weights::kKept;
-      Tile<Dot, kRows, kTilePanels, kFrom>::Run(args, kRows, rows, panel,
-                                                kFolds ? &folds : nullptr);
+  for (size_t panel = 0; panel < panels; panel += kTilePanels<Dot>) {
+    if constexpr (Dot::kWidens && kTunedTarget) {
+      Tile<Dot, kRows, kTilePanels<Dot>, Weights::kPackedAndKeep>::Run(args, 0, kRows, panel);
+      Tile<Dot, kRows, kTilePanels<Dot>, Weights::kKept>::Run(args, kRows, rows, panel);
+    } else {
+      Tile<Dot, kRows, kTilePanels<Dot>>::Run(args, 0, rows, panel);
     }
   }
 }
@@ -42,7 +35,7 @@ HWY_INLINE void MultiplySparePanels(const MultiplyArgs& args, size_t panel, size
                                     size_t tiled_panels) {
   for (; panel < args.panel_count; ++panel) {
     const size_t row = panel < tiled_panels ? tiled_rows : 0;
-    if constexpr (kTilePanels > 2) {
+    if constexpr (kTilePanels<Dot> > 2) {
       if (panel + 2 <= args.panel_count) {
         Tile<Dot, kTileRows<Dot>, 2>::Run(args, row, args.terms.row_count, panel++);
         continue;
@@ -52,7 +45,7 @@ HWY_INLINE void MultiplySparePanels(const MultiplyArgs& args, size_t panel, size
   }
 }
 
-template <class Dot, bool kFolds>
+template <class Dot>
 void Multiply(const MultiplyArgs& args) {
   constexpr size_t kRows = kTileRows<Dot>;
   const size_t rows = args.terms.row_count;
@@ -60,10 +53,10 @@ void Multiply(const MultiplyArgs& args) {
   // A few rows cannot repay keeping widened weights, and stream them better with wide tiles.
   const bool few = kTunedTarget && Dot::kWidens && rows < 3 * kRows && panels >= kGroupPanels;
   const size_t tiled_rows = few ? 0 : rows - rows % kRows;
-  const size_t paired_rows = kTunedTarget ? rows - rows % 2 : tiled_rows;
-  const size_t tiled_panels = panels - panels % kTilePanels;
+  const size_t paired_rows = kTunedTarget ? rows - (rows - tiled_rows) % 2 : tiled_rows;
+  const size_t tiled_panels = panels - panels % kTilePanels<Dot>;
   const size_t grouped_panels = panels - panels % kGroupPanels;
-  if (tiled_rows != 0) MultiplyMain<Dot, kFolds>(args, tiled_rows, tiled_panels);
+  if (tiled_rows != 0) MultiplyMain<Dot>(args, tiled_rows, tiled_panels);
 
   // Spare rows take wide tiles, which have enough sums to hide the latency.
   for (size_t panel = 0; tiled_rows < rows && panel < grouped_panels; panel += kGroupPanels) {
@@ -76,6 +69,43 @@ void Multiply(const MultiplyArgs& args) {
   }
 
   MultiplySparePanels<Dot>(args, grouped_panels, tiled_rows, tiled_panels);
+}
+
+// Splits as many rows at a time as its buffer holds.
+template <class Dot>
+void MultiplySplit(const MultiplyArgs& args) {
+  constexpr size_t kRows = kTileRows<Dot>;
+  constexpr size_t kMostRows = 48;
+  const RowTerms terms = args.terms;
+  const size_t steps = terms.segment_count * terms.steps;
+  const size_t stride = round_up(steps, hn::Lanes(DI32())) * kStepBytes;
+  const size_t batch = min_of(kSplitTerms / stride / kRows * kRows, kMostRows);
+  const size_t most = min_of(batch, round_up(terms.row_count, kRows));
+  SplitRows<Dot> split;
+  const std::byte* rows[kMostRows];
+  int32_t corrections[kMostRows];
+  for (size_t i = 0; i < most; ++i) rows[i] = split.Row(i * stride);
+  MultiplyArgs part = args;
+  part.row_corrections = corrections;
+  for (size_t first = 0; first < terms.row_count; first += batch) {
+    const size_t count = min_of(batch, terms.row_count - first);
+    const bool joins = terms.segment_count > 1;
+    // All are joined first, as a load would wait for the several stores that it spans.
+    for (size_t i = 0; joins && i < count; ++i) split.Join(terms, first + i, i * stride);
+    for (size_t i = 0; i < count; ++i) {
+      const std::byte* from =
+          joins ? rows[i] : terms.rows[first + i] + terms.skip + *terms.segments;
+      corrections[i] = split.Split(from, steps, i * stride);
+    }
+    for (size_t i = count; i % kRows != 0; ++i) {
+      rows[i] = rows[0];
+      corrections[i] = 0;
+    }
+    part.terms = {rows, count, &kOneSegment, 1, 0, steps};
+    Multiply<Dot>(part);
+    part.start += batch * part.start_stride;
+    part.sums += batch * part.sums_stride;
+  }
 }
 
 // Up to this many rows of a mixed product, each tile widens its own weights. That costs a narrow
@@ -92,9 +122,9 @@ HWY_INLINE void MultiplyRows(const MultiplyArgs& args, size_t first, size_t pane
   const size_t end = first + count;
   const size_t fours = end - lacking / 2 * 4;
   const size_t five = fours - lacking % 2 * 5;
-  if (first < five) Tile<Dot, 6, kTilePanels, kFrom>::Run(args, first, five, panel);
-  if (five < fours) Tile<Dot, 5, kTilePanels, kFrom>::Run(args, five, fours, panel);
-  if (fours < end) Tile<Dot, 4, kTilePanels, kFrom>::Run(args, fours, end, panel);
+  if (first < five) Tile<Dot, 6, kTilePanels<Dot>, kFrom>::Run(args, first, five, panel);
+  if (five < fours) Tile<Dot, 5, kTilePanels<Dot>, kFrom>::Run(args, five, fours, panel);
+  if (fours < end) Tile<Dot, 4, kTilePanels<Dot>, kFrom>::Run(args, fours, end, panel);
 }
 
 // Covers whole tiles of panels from `panel` on, and advances it.
@@ -115,12 +145,12 @@ void MultiplyMixedTiles(const MultiplyArgs& args) {
     if (rows == 1) MultiplyPanels<Dot, 1, kRowPanels>(args, panel);
     if (rows <= 2) MultiplyPanels<Dot, 2, kGroupPanels>(args, panel);
 
-    for (; panel + kTilePanels <= args.panel_count; panel += kTilePanels) {
+    for (; panel + kTilePanels<Dot> <= args.panel_count; panel += kTilePanels<Dot>) {
       MultiplyRows<Dot, Weights::kPacked>(args, 0, panel);
     }
   } else {
-    for (; panel + kTilePanels <= args.panel_count; panel += kTilePanels) {
-      Tile<Dot, 6, kTilePanels, Weights::kPackedAndKeep>::Run(args, 0, 6, panel);
+    for (; panel + kTilePanels<Dot> <= args.panel_count; panel += kTilePanels<Dot>) {
+      Tile<Dot, 6, kTilePanels<Dot>, Weights::kPackedAndKeep>::Run(args, 0, 6, panel);
       MultiplyRows<Lazy<MixedDot<false>, Dot>, Weights::kKept>(args, 6, panel);
     }
   }

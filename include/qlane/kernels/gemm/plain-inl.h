@@ -163,8 +163,8 @@ HWY_INLINE void AddLaneSums(D d, hn::Vec<D> v0, hn::Vec<D> v1, hn::Vec<D> v2, hn
   hn::StoreU(hn::BitCast(d_bits, hn::Add(before, total)), d_bits, sums);
 }
 
-// Four columns at a time, with the terms along the vector.
-template <class Dot, class Input, class W>
+// Four columns at a time, with the terms along the vector. The fed row has elements of type Stored.
+template <class Dot, class Input, class W, class Stored>
 struct ColumnDots {
   using Fed = typename Dot::Fed;
   static constexpr bool kFloat = std::is_same_v<W, float>;
@@ -195,7 +195,7 @@ struct ColumnDots {
                               size_t term, V&... sums, V&... zero_sums) {
     const DOf<Operand> d;
     const auto zero = hn::Set(d, static_cast<Operand>(args.fed_zero));
-    auto input = hn::LoadU(d, part_at<Operand>(args.fed, 0) + term);
+    auto input = LoadWidened(d, part_at<Stored>(args.fed, 0) + term);
     if constexpr (!kWhole) input = hn::IfThenElse(hn::FirstN(d, args.terms - term), input, zero);
     if constexpr (kCenters && !kFloat) input = hn::Sub(input, zero);
     (Column(hn::BitCast(DI32(), input), hn::BitCast(DI32(), zero),
@@ -304,14 +304,17 @@ struct MixedColumnDots {
 template <class Dot, class Input, class Weight>
 PlainKernel MakeKernel(PlainFor<Input, Weight> /*key*/) {
   if constexpr (std::is_same_v<Weight, float>) {
-    return {nullptr, &ColumnDots<FloatDot, float, float>::Run};
+    return {nullptr, &ColumnDots<FloatDot, float, float, float>::Run};
   } else if constexpr (std::is_same_v<Input, float>) {
     using Mixed = Lazy<MixedDot<false>, Dot>;
     return {&PackMixedAcross<Weight>, &MixedColumnDots<Mixed, Weight>::Run,
             std::is_signed_v<Weight> ? &AcrossDots<Mixed>::Run : nullptr};
-  } else if constexpr (sizeof(Input) <= sizeof(typename Dot::Fed) && sizeof(Weight) == 1) {
-    return {&AcrossPacker<Weight, Dot::kWordTerms>::Run, &ColumnDots<Dot, Input, Weight>::Run};
   } else {
-    return {&AcrossPacker<Weight, Dot::kWordTerms>::Run, nullptr};
+    using Packed = DotFor<Dot, Input, Weight>;
+    PlainKernel kernel = {&AcrossPacker<Weight, Packed::kWordTerms>::Run, nullptr};
+    if constexpr (sizeof(Input) <= sizeof(typename Dot::Fed) && sizeof(Weight) == 1) {
+      kernel.dot_columns = &ColumnDots<Dot, Input, Weight, typename Packed::Fed>::Run;
+    }
+    return kernel;
   }
 }

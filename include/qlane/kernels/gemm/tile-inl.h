@@ -2,7 +2,7 @@
 
 // Where a tile gets its weights. When they need widening, the first tile of a block keeps what it
 // widened, and the others read that from the first-level cache.
-enum class Weights : uint32_t { kPacked, kPackedAndKeep, kKept, kKeptAndFolded };
+enum class Weights : uint32_t { kPacked, kPackedAndKeep, kKept };
 
 // The sums are a parameter pack because scalable vectors cannot form arrays. Sum T belongs to row
 // T / kPanels and panel T % kPanels. The compiler merges the repeated loads.
@@ -15,8 +15,7 @@ struct Tile<Dot, kRows, kPanels, kFrom, std::index_sequence<T...>> {
   template <size_t>
   using Sum = VOf<typename Dot::Sum>;
   static constexpr size_t kStepWords = Dot::kStepWords;
-  static constexpr bool kFolded = kFrom == Weights::kKeptAndFolded;
-  static constexpr bool kKept = kFolded || kFrom == Weights::kKept;
+  static constexpr bool kKept = kFrom == Weights::kKept;
 
   // The bytes from one word of weights to the next.
   static HWY_INLINE size_t WordStride() {
@@ -64,13 +63,20 @@ struct Tile<Dot, kRows, kPanels, kFrom, std::index_sequence<T...>> {
   // Adds both words of a step to one sum, for a policy that takes them together.
   static HWY_INLINE Sum<0> Step(const std::byte* input, const std::byte* weights,
                                 size_t panel_offset, Sum<0> sum) {
-    const VI32 first = LoadWeights<0>(weights, nullptr, panel_offset);
-    const VI32 second = LoadWeights<1>(weights, nullptr, panel_offset);
-    if constexpr (kFolded) {
-      return Dot::MulAddFolded(BroadcastWord(input), BroadcastWord(input + 4), first, second, sum);
-    } else {
-      return Dot::MulAddStep(BroadcastWord(input), BroadcastWord(input + 4), first, second, sum);
+    return Dot::MulAddStep(BroadcastWord(input), BroadcastWord(input + 4),
+                           LoadWeights<0>(weights, nullptr, panel_offset),
+                           LoadWeights<1>(weights, nullptr, panel_offset), sum);
+  }
+
+  // Adds a step of split input to sum kSum. With few registers, each row loads the weights again.
+  template <size_t kSum>
+  static HWY_INLINE Sum<0> SplitStep(const std::byte* input, const std::byte* weights,
+                                     size_t panel_stride, Sum<0> sum) {
+    if constexpr (HWY_REGISTERS < 32 && kPanels > 2 && kSum != 0 && kSum % kPanels == 0) {
+      asm volatile("" ::: "memory");
     }
+    return Dot::MulAddSplit(BroadcastWord(input), BroadcastWord(input + kSplitPlaneBytes),
+                            Dot::LoadWeights(weights + kSum % kPanels * panel_stride), sum);
   }
 
   // Adds `steps` steps, starting `at` bytes into each row, and advances `weights` and `keep`.
@@ -79,7 +85,9 @@ struct Tile<Dot, kRows, kPanels, kFrom, std::index_sequence<T...>> {
                                size_t panel_stride, std::byte*& keep, Sum<T>&... sums) {
     const size_t end = at + steps * kStepWords * 4;
     do {
-      if constexpr (kFolded || kTakesNibbles<Dot>) {
+      if constexpr (kTakesSigns<Dot>) {
+        ((sums = SplitStep<T>(rows[T / kPanels] + at, weights, panel_stride, sums)), ...);
+      } else if constexpr (kTakesNibbles<Dot>) {
         ((sums = Step(rows[T / kPanels] + at, weights, T % kPanels * panel_stride, sums)), ...);
         Keep<0>(weights, headers, panel_stride, keep, std::make_index_sequence<kPanels>());
         Keep<1>(weights, headers, panel_stride, keep, std::make_index_sequence<kPanels>());
@@ -114,26 +122,23 @@ struct Tile<Dot, kRows, kPanels, kFrom, std::index_sequence<T...>> {
     (StoreBytes(sums, to + T / kPanels * stride + T % kPanels * lanes), ...);
   }
 
-  static HWY_INLINE Sum<0> Start(const int32_t* start, const Folds* folds, size_t row,
-                                 size_t lane) {
-    if constexpr (kFolded) {
-      const DI32 d;
-      const VI32 excess = hn::Add(hn::Set(d, folds->rows[row]), hn::Load(d, folds->columns + lane));
-      return hn::Sub(hn::LoadU(d, start + lane), excess);
+  static HWY_INLINE Sum<0> Start(const MultiplyArgs& args, const int32_t* start, size_t row) {
+    const Sum<0> sum = LoadBytes<typename Dot::Sum>(start);
+    if constexpr (kTakesSigns<Dot>) {
+      return hn::Add(sum, hn::Set(DI32(), args.row_corrections[row]));
     } else {
-      return LoadBytes<typename Dot::Sum>(start + lane);
+      return sum;
     }
   }
 
   // Covers rows [row, end), rounded up to whole tiles.
-  static HWY_NOINLINE void Run(const MultiplyArgs& args, size_t row, size_t end, size_t panel,
-                               const Folds* folds = nullptr) {
+  static HWY_NOINLINE void Run(const MultiplyArgs& args, size_t row, size_t end, size_t panel) {
     const size_t lanes = hn::Lanes(DI32());
     for (; row < end; row += kRows) {
       const size_t stride = args.start_stride;
       const int32_t* start = args.start + row * stride + panel * lanes;
       Sums(args, row, panel,
-           Start(start + T / kPanels * stride, folds, row + T / kPanels, T % kPanels * lanes)...);
+           Start(args, start + T / kPanels * stride + T % kPanels * lanes, row + T / kPanels)...);
     }
   }
 };

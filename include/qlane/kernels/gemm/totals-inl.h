@@ -1,15 +1,6 @@
 // Joins partial sums into int32 or int64 totals. Arithmetic wraps; the final total is in range.
 
 template <class Total>
-HWY_INLINE VOf<Total> LoadAsTotal(const int32_t* from) {
-  if constexpr (sizeof(Total) == 4) {
-    return hn::LoadU(DI32(), from);
-  } else {
-    return hn::PromoteTo(DOf<Total>(), hn::LoadU(hn::Rebind<int32_t, DOf<Total>>(), from));
-  }
-}
-
-template <class Total>
 void AddOuter(const TotalsArgs& args, const int64_t* row_values, const int32_t* column_values) {
   const DOf<Total> d;
   const size_t columns = args.columns;
@@ -18,7 +9,7 @@ void AddOuter(const TotalsArgs& args, const int64_t* row_values, const int32_t* 
     Total* totals = static_cast<Total*>(args.totals) + row * args.stride;
     const auto row_value = hn::Set(d, static_cast<Total>(row_values[row]));
     for (size_t i = 0; i < columns; i += hn::Lanes(d)) {
-      const auto product = hn::Mul(row_value, LoadAsTotal<Total>(column_values + i));
+      const auto product = hn::Mul(row_value, LoadWidened(d, column_values + i));
       hn::Store(hn::Add(hn::LoadU(d, start + i), product), d, totals + i);
     }
   }
@@ -33,10 +24,10 @@ void Accumulate(const TotalsArgs& args, const int32_t* sums, int shift) {
     const Total* start = static_cast<const Total*>(args.start) + row * args.start_stride;
     Total* totals = static_cast<Total*>(args.totals) + row * args.stride;
     for (size_t i = 0; i < columns; i += hn::Lanes(d)) {
-      auto joined = LoadAsTotal<Total>(sums + (kPlanes - 1) * plane_stride + i);
+      auto joined = LoadWidened(d, sums + (kPlanes - 1) * plane_stride + i);
       for (size_t plane = kPlanes - 1; plane-- > 0;) {
         joined = hn::Add(hn::ShiftLeft<kPlaneBits>(joined),
-                         LoadAsTotal<Total>(sums + plane * plane_stride + i));
+                         LoadWidened(d, sums + plane * plane_stride + i));
       }
       hn::Store(hn::Add(hn::LoadU(d, start + i), hn::ShiftLeftSame(joined, shift)), d, totals + i);
     }

@@ -8,9 +8,10 @@ struct RowTiles {
 
   template <class... V>
   static HWY_INLINE void Start(const VectorArgs& args, size_t column, int32_t row_term,
-                               V&... sums) {
+                               int32_t correction, V&... sums) {
     const int32_t* starts = args.starts + column;
     ((sums = LoadBytes<typename Dot::Sum>(starts), starts += hn::Lanes(DI32())), ...);
+    if constexpr (kTakesSigns<Dot>) ((sums = hn::Add(sums, hn::Set(DI32(), correction))), ...);
     if constexpr (!kReal) {
       if (row_term == 0) return;
       const int32_t* factors = args.zero_factors + column;
@@ -35,14 +36,8 @@ struct RowTiles {
   }
 
   static HWY_INLINE void Run(const VectorArgs& args, const std::byte* row, std::byte* output) {
-    const size_t lanes = hn::Lanes(DI32());
-    const size_t group = kGroupPanels * lanes;
-    const size_t stride = args.panel_stride;
-    const std::byte* panels = args.panels;
-    size_t column = 0;
     int32_t row_term = 0;
     if constexpr (!kReal) {
-      static constexpr size_t kOneSegment = 0;
       if (args.pattern != nullptr) {
         const std::byte* const rows[] = {row};
         int32_t dot = 0;
@@ -50,10 +45,26 @@ struct RowTiles {
         row_term = dot;
       }
     }
+    if constexpr (kTakesSigns<Dot>) {
+      SplitRows<Dot> split;
+      const int32_t correction = split.Split(row, args.steps, 0);
+      Columns(args, split.Row(0), row_term, correction, output);
+    } else {
+      Columns(args, row, row_term, 0, output);
+    }
+  }
+
+  static HWY_INLINE void Columns(const VectorArgs& args, const std::byte* row, int32_t row_term,
+                                 int32_t correction, std::byte* output) {
+    const size_t lanes = hn::Lanes(DI32());
+    const size_t group = kGroupPanels * lanes;
+    const size_t stride = args.panel_stride;
+    const std::byte* panels = args.panels;
+    size_t column = 0;
     if constexpr (kReal && kTunedTarget) {
       for (; column + 2 * group - lanes < args.columns; column += 2 * group) {
         Sum s0, s1, s2, s3, s4, s5, s6, s7;  // NOLINT(readability-isolate-declaration)
-        Start(args, column, row_term, s0, s1, s2, s3, s4, s5, s6, s7);
+        Start(args, column, row_term, correction, s0, s1, s2, s3, s4, s5, s6, s7);
         Add(args, row, panels, stride, s0, s1, s2, s3, s4, s5, s6, s7);
         Finish(args, column, output, s0, s1, s2, s3);
         Finish(args, column + group, output, s4, s5, s6, s7);
@@ -63,7 +74,7 @@ struct RowTiles {
     for (; column < args.columns; column += group, panels += kGroupPanels * stride) {
       const size_t left = args.columns - column;
       Sum s0, s1, s2, s3;  // NOLINT(readability-isolate-declaration)
-      Start(args, column, row_term, s0, s1, s2, s3);
+      Start(args, column, row_term, correction, s0, s1, s2, s3);
       if (left > 3 * lanes) {
         Add(args, row, panels, stride, s0, s1, s2, s3);
       } else if (left > 2 * lanes) {

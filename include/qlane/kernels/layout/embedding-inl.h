@@ -12,10 +12,6 @@ struct EmbeddingRows {
     float* output;
   };
 
-  static HWY_INLINE hn::Vec<DI> Widen(const T* from) {
-    return hn::PromoteTo(DI(), hn::LoadU(hn::Rebind<T, D>(), from));
-  }
-
   static HWY_INLINE hn::Vec<D> FlushSubnormal(hn::Vec<D> scales) {
     const auto exponent = hn::And(hn::BitCast(DI(), scales), hn::Set(DI(), kExponentBits));
     return hn::IfThenZeroElse(hn::RebindMask(D(), hn::Eq(exponent, hn::Zero(DI()))), scales);
@@ -23,7 +19,8 @@ struct EmbeddingRows {
 
   static HWY_INLINE void Convert(const Row& row, size_t at, hn::Vec<D> scale,
                                  hn::Vec<DI> zero_point) {
-    const auto centered = hn::ConvertTo(D(), hn::Sub(Widen(row.weights + at), zero_point));
+    const auto centered =
+        hn::ConvertTo(D(), hn::Sub(LoadWidened(DI(), row.weights + at), zero_point));
     hn::StoreU(hn::Mul(centered, scale), D(), row.output + at);
   }
 
@@ -50,7 +47,8 @@ struct EmbeddingRows {
     for (size_t next = 0; next < groups; next += lanes) {
       const size_t group = min_of(next, groups - lanes);
       const auto scales = FlushSubnormal(hn::LoadU(D(), row.scales + group));
-      const auto zero_points = row.zero_points ? Widen(row.zero_points + group) : hn::Zero(DI());
+      const auto zero_points =
+          row.zero_points ? LoadWidened(DI(), row.zero_points + group) : hn::Zero(DI());
       auto position = first;
       for (size_t i = 0; i < size; ++i, position = hn::Add(position, step)) {
         const auto lane = hn::ShiftRight<kFractionBits>(position);

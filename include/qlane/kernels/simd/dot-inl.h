@@ -3,52 +3,19 @@
 //
 //   Fed           the operand type of the input
 //   Sum           the type of a sum
+//   ForBytes      the policy that matrix products of 8-bit input take instead
 //   kWordTerms    terms in a word
 //   kStepWords    words in a step of the tile
 //   kWidens       whether LoadWeights does work that is worth keeping
 //   LoadWeights   one word for each lane, from kWordTerms * lanes bytes
 //   MulAdd        sums + the products of each lane
 
-// 16-bit pairs. Byte instructions without a 32-bit accumulator (pmaddubsw) saturate.
-struct PairDot {
-  using Fed = int16_t;
-  using Sum = int32_t;
-  static constexpr size_t kWordTerms = 2;
-  static constexpr size_t kStepWords = 2;
-  static constexpr bool kWidens = true;
-
-  static HWY_INLINE VI32 LoadWeights(const void* from) {
-    const DOf<int16_t> d16;
-    const hn::Rebind<int8_t, DOf<int16_t>> d8;
-    return hn::BitCast(DI32(), hn::PromoteTo(d16, hn::LoadU(d8, static_cast<const int8_t*>(from))));
-  }
-
-  static HWY_INLINE VI32 MulAdd(VI32 input, VI32 weights, VI32 sums) {
-    const DOf<int16_t> d16;
-    const VI32 products =
-        hn::WidenMulPairwiseAdd(DI32(), hn::BitCast(d16, input), hn::BitCast(d16, weights));
-    // Unfenced, compilers add the products of several words first, and spill.
-    return Fence(hn::Add(sums, products));
-  }
-
-  // Winograd's inner product: two words for one multiply and two more additions, which have more
-  // execution units. It also adds input0 * input1 and weights0 * weights1, which the caller
-  // removes. The input must be 8-bit, or the 16-bit additions would wrap.
-  static HWY_INLINE VI32 MulAddFolded(VI32 input0, VI32 input1, VI32 weights0, VI32 weights1,
-                                      VI32 sums) {
-    const DOf<int16_t> d16;
-    const auto left = hn::Add(hn::BitCast(d16, input0), hn::BitCast(d16, weights1));
-    const auto right = hn::Add(hn::BitCast(d16, input1), hn::BitCast(d16, weights0));
-    return MulAdd(hn::BitCast(DI32(), left), hn::BitCast(DI32(), right), sums);
-  }
-};
-
-// Four bytes at once: vpdpbusd for uint8_t input, sdot for int8_t. Highway emits these only on
-// targets that demand much more of the CPU (VBMI, BF16), hence the asm.
+// Four bytes at once, with the instruction for it.
 template <class Byte>
 struct QuadDot {
   using Fed = Byte;
   using Sum = int32_t;
+  using ForBytes = QuadDot;
   static constexpr size_t kWordTerms = 4;
   static constexpr size_t kStepWords = 1;
   static constexpr bool kWidens = false;
@@ -56,28 +23,56 @@ struct QuadDot {
   static HWY_INLINE VI32 LoadWeights(const void* from) { return LoadBytes<int32_t>(from); }
 
   static HWY_INLINE VI32 MulAdd(VI32 input, VI32 weights, VI32 sums) {
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
-    static_assert(std::is_unsigned_v<Byte>);
-    asm("vpdpbusd {%2, %1, %0|%0, %1, %2}" : "+v"(sums.raw) : "v"(input.raw), "v"(weights.raw));
-    return sums;
-#elif HWY_TARGET_IS_NEON && HWY_ARCH_ARM_A64 && !defined(__ARM_FEATURE_DOTPROD)
-    static_assert(std::is_signed_v<Byte>);
-    // GNU as 2.40 takes the extension only on top of Armv8.2. Armv8.4 has it, and covers every
-    // baseline that does not.
-#if HWY_COMPILER_CLANG
-#define QLANE_ENABLE_SDOT ".arch_extension dotprod\n\t"
+    return DotQuads<Byte>(input, weights, sums);
+  }
+};
+
+// Four bytes, by way of their 16-bit products.
+template <class Byte>
+struct LongQuadDot : QuadDot<Byte> {
+  static HWY_INLINE VI32 MulAdd(VI32 input, VI32 weights, VI32 sums) {
+    return MulAddQuads<Byte>(input, weights, sums);
+  }
+};
+
+// x86 adds pairs of uint8 x int8 products in 16 bits, which saturates. It cannot if the unsigned
+// factor is the magnitude of an int8, so the input's sign moves to the weight. That is done with a
+// complement, as -128 has no negative: |x| * ~w = x * w + x for x < 0. SplitRows sums the excess.
+template <class Byte>
+struct SignDot : LongQuadDot<Byte> {
+  static HWY_INLINE VI32 MulAddSplit(VI32 magnitudes, VI32 signs, VI32 weights, VI32 sums) {
+    const DOf<Lazy<int16_t, Byte>> d16;
+    const auto pairs =
+        hn::SatWidenMulPairwiseAdd(d16, hn::BitCast(DOf<uint8_t>(), magnitudes),
+                                   hn::BitCast(DOf<Byte>(), hn::Xor(signs, weights)));
+    return MulAddPairs(hn::BitCast(DI32(), pairs), hn::BitCast(DI32(), hn::Set(d16, 1)), sums);
+  }
+};
+
+template <class Dot>
+inline constexpr bool kTakesSigns = std::is_same_v<Dot, SignDot<int8_t>>;
+
+// 16-bit pairs, for a CPU with no dot product of bytes.
+struct PairDot {
+  using Fed = int16_t;
+  using Sum = int32_t;
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  using ForBytes = SignDot<int8_t>;
+#elif HWY_TARGET_IS_NEON && HWY_ARCH_ARM_A64
+  using ForBytes = LongQuadDot<int8_t>;
 #else
-#define QLANE_ENABLE_SDOT ".arch armv8.4-a+crypto+fp16\n\t"
+  using ForBytes = PairDot;
 #endif
-    asm(QLANE_ENABLE_SDOT "sdot %0.4s, %1.16b, %2.16b"
-        : "+w"(sums.raw)
-        : "w"(input.raw), "w"(weights.raw));
-#undef QLANE_ENABLE_SDOT
-    return sums;
-#else
-    return hn::SumOfMulQuadAccumulate(DI32(), hn::BitCast(DOf<Byte>(), input),
-                                      hn::BitCast(DOf<int8_t>(), weights), sums);
-#endif
+  static constexpr size_t kWordTerms = 2;
+  static constexpr size_t kStepWords = 2;
+  static constexpr bool kWidens = true;
+
+  static HWY_INLINE VI32 LoadWeights(const void* from) {
+    return hn::BitCast(DI32(), LoadWidened(DOf<int16_t>(), static_cast<const int8_t*>(from)));
+  }
+
+  static HWY_INLINE VI32 MulAdd(VI32 input, VI32 weights, VI32 sums) {
+    return MulAddPairs(input, weights, sums);
   }
 };
 
@@ -127,9 +122,11 @@ struct NibbleDot {
 template <class Dot>
 inline constexpr bool kTakesNibbles = Dot::kWordTerms * Dot::kStepWords == 8;
 
-// The policy for weights of this storage type, given the target's.
-template <class Base, class Weight>
-using DotFor = std::conditional_t<IsSubByte<Weight>, NibbleDot<Base>, Base>;
+// The policy of a matrix product with these storage types, given the target's.
+template <class Base, class Input, class Weight>
+using DotFor =
+    std::conditional_t<IsSubByte<Weight>, NibbleDot<Base>,
+                       std::conditional_t<sizeof(Input) == 1, typename Base::ForBytes, Base>>;
 
 // Floats, as one term in a word. To the stages that only move them they are four bytes.
 struct FloatDot {

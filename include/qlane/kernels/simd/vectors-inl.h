@@ -35,6 +35,17 @@ HWY_INLINE void StoreBytes(V v, void* to) {
 HWY_INLINE VI32 AsBits(VF32 v) { return hn::BitCast(DI32(), v); }
 HWY_INLINE VF32 AsFloats(VI32 bits) { return hn::BitCast(DOf<float>(), bits); }
 
+// Loads elements of type T, which may be narrower than the lanes.
+template <class D, class T>
+HWY_INLINE hn::Vec<D> LoadWidened([[maybe_unused]] D d, const T* from) {
+  const auto values = hn::LoadU(hn::Rebind<T, D>(), from);
+  if constexpr (sizeof(T) < sizeof(hn::TFromD<D>)) {
+    return hn::PromoteTo(d, values);
+  } else {
+    return values;
+  }
+}
+
 // Loads a vector and steps past it.
 template <class T>
 HWY_INLINE VOf<T> LoadNext(const T*& from) {

@@ -4,8 +4,10 @@
 //   output   m0 + m1 + m2,  m1 - m2 - m3
 // The weights are doubled to keep them whole, so the outputs come out four times too large.
 
-template <class Dot>
+// The band has elements of type Stored.
+template <class Dot, class Stored>
 struct Winograd {
+  static_assert(kTileRows<Dot> == kWinogradTileRows);
   using D16 = DOf<typename Dot::Fed>;
   using V16 = hn::Vec<D16>;
   using D32 = DOf<typename Dot::Sum>;
@@ -21,10 +23,10 @@ struct Winograd {
 
   static HWY_INLINE void MixRow(const std::byte* from, size_t step, V16& d0, V16& d1, V16& d2,
                                 V16& d3) {
-    d0 = LoadBytes<typename Dot::Fed>(from);
-    d1 = LoadBytes<typename Dot::Fed>(from + step);
-    d2 = LoadBytes<typename Dot::Fed>(from + 2 * step);
-    d3 = LoadBytes<typename Dot::Fed>(from + 3 * step);
+    d0 = LoadWidened(D16(), part_at<Stored>(from, 0));
+    d1 = LoadWidened(D16(), part_at<Stored>(from, step));
+    d2 = LoadWidened(D16(), part_at<Stored>(from, 2 * step));
+    d3 = LoadWidened(D16(), part_at<Stored>(from, 3 * step));
     MixInputs(d0, d1, d2, d3);
   }
 
@@ -41,9 +43,9 @@ struct Winograd {
     const size_t down = block.patch_row_step;
     const size_t next = block.transformed_position_stride;
     for (size_t square = 0; square < block.squares; ++square) {
-      for (size_t at = 0; at < 2 * block.channels; at += 2 * hn::Lanes(D16())) {
-        const std::byte* from = block.patches[square] + at;
-        std::byte* to = block.transformed + square * block.transformed_stride + at;
+      for (size_t channel = 0; channel < block.channels; channel += hn::Lanes(D16())) {
+        const std::byte* from = block.patches[square] + channel * sizeof(Stored);
+        std::byte* to = block.transformed + square * block.transformed_stride + 2 * channel;
         // NOLINTNEXTLINE(readability-isolate-declaration): a 4x4 matrix
         V16 a0, a1, a2, a3, b0, b1, b2, b3, c0, c1, c2, c3, d0, d1, d2, d3;
         MixRow(from, block.patch_column_step, a0, a1, a2, a3);
@@ -98,7 +100,6 @@ struct Winograd {
   static void Multiply(const WinogradBlock& shared, const std::byte* weights, size_t sets,
                        const int32_t* starts) {
     const WinogradBlock block = shared;  // stores of sums could alias the original
-    static constexpr size_t kOneSegment = 0;
     static constexpr int32_t kZeros[kGroupPanels * hn::MaxLanes(D32())] = {};
     const size_t lanes = hn::Lanes(D32());
     const size_t steps = div_up(block.channels, kStepTerms);
@@ -115,23 +116,24 @@ struct Winograd {
       for (size_t position = 0; position < kWinogradPositions; ++position) {
         args.terms.skip = position * block.transformed_position_stride;
         args.sums = block.products + position * block.product_position_stride;
-        Tile<Dot, kTileRows<Dot>, kTilePanels, Weights::kKept>::Run(args, 0, tiled,
-                                                                    set * kTilePanels);
+        Tile<Dot, kTileRows<Dot>, kTilePanels<Dot>, Weights::kKept>::Run(args, 0, tiled,
+                                                                         set * kTilePanels<Dot>);
         if (tiled < block.squares) {
-          Tile<Dot, 1, kTilePanels, Weights::kKept>::Run(args, tiled, block.squares,
-                                                         set * kTilePanels);
+          Tile<Dot, 1, kTilePanels<Dot>, Weights::kKept>::Run(args, tiled, block.squares,
+                                                              set * kTilePanels<Dot>);
         }
-        args.widened += steps * kStepTerms * kTilePanels * lanes * sizeof(int16_t);
+        args.widened += steps * kStepTerms * kTilePanels<Dot> * lanes * sizeof(int16_t);
       }
     }
-    Gather(block, sets * kTilePanels * lanes, starts);
+    Gather(block, sets * kTilePanels<Dot> * lanes, starts);
   }
 };
 
 template <class Dot, class Input>
 WinogradKernel MakeKernel(WinogradFor<Input> /*key*/) {
   if constexpr (Dot::kWidens && sizeof(Input) == 1) {
-    return {kTilePanels * hn::Lanes(DI32()), &Winograd<Dot>::Transform, &Winograd<Dot>::Multiply};
+    using Transforms = Winograd<Dot, typename Dot::ForBytes::Fed>;
+    return {kTilePanels<Dot> * hn::Lanes(DI32()), &Transforms::Transform, &Transforms::Multiply};
   } else {
     return {};
   }

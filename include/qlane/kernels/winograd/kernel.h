@@ -1,5 +1,5 @@
 // Winograd's F(2x2, 3x3) in integers: a square of 2x2 outputs takes 16 products for each pair of
-// channels instead of 36. It serves targets that multiply 16-bit pairs anyway, where 8-bit values
+// channels instead of 36. It serves targets with no dot product of bytes. In 16 bits, 8-bit values
 // leave room for its sums and differences, so it is exact.
 #pragma once
 
@@ -10,6 +10,9 @@ namespace qlane::detail {
 
 // The elements of a transformed 4x4 patch. Each has a matrix product of its own.
 inline constexpr size_t kWinogradPositions = 16;
+
+// Squares are multiplied this many at a time.
+inline constexpr size_t kWinogradTileRows = 4;
 
 // A block of squares. Strides of bytes are in bytes, and those of sums in elements.
 struct WinogradBlock {

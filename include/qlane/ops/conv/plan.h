@@ -101,7 +101,7 @@ struct ConvPlan {
                   sizeof(Input) == 1 && kValueBits<StorageOf<W>> == 8) {
       const ConvGeometry& geometry = engine.layer.geometry;
       const WinogradKernel kernel = find_kernel<WinogradFor<Input>>(target);
-      // The kernel multiplies the input as it is stored, and adds the bias afterwards.
+      // The kernel multiplies values no larger than the stored ones, and adds the bias afterwards.
       const ColumnParams stored = {.weight_zero_points = columns.weight_zero_points};
       int64_t bound = 0;
       if (suits_winograd(geometry, kernel) && !engine.layer.features.wide &&

@@ -89,7 +89,7 @@ class WinogradProduct {
     for (size_t index = tiles.begin; index < tiles.end; ++index) {
       TileWalk walk(tiling_, index);
       feeder.feed(walk.tile());
-      const size_t step = even_step(walk.left(), squares_, layer_.kernel.tile_rows);
+      const size_t step = even_step(walk.left(), squares_, kWinogradTileRows);
       while (walk.left() != 0) {
         block.squares = min_of(step, walk.left());
         const size_t rows = take_squares(walk, block.squares, operands.output, writer, scratch);
@@ -107,10 +107,10 @@ class WinogradProduct {
  private:
   // The transformed patches and their products should share the second-level cache.
   size_t block_squares() const noexcept {
-    const size_t tile_rows = layer_.kernel.tile_rows;
     const size_t fitting = (size_t{320} << 10) / (kWinogradPositions * (row_stride_ + 4 * group_));
-    const size_t most = max_of(min_of<size_t>(fitting - fitting % tile_rows, 32), tile_rows);
-    return min_of(most, round_up(tiling_.tile_pixels(), tile_rows));
+    const size_t most =
+        max_of(min_of<size_t>(fitting - fitting % kWinogradTileRows, 32), kWinogradTileRows);
+    return min_of(most, round_up(tiling_.tile_pixels(), kWinogradTileRows));
   }
 
   WinogradBlock make_block(std::byte* scratch) const noexcept {

@@ -67,8 +67,9 @@ struct WinogradWeights {
                             (pair * set_columns + first % set_columns) * 4);
       }
       for (size_t i = 0; i < kColumns && first + i < outputs; ++i) {
-        part_at<int32_t>(packed, starts)[first + i] = static_cast<int32_t>(
-            params.integer_bias(first + i) - int64_t{params.input_zero_point} * sums[i]);
+        part_at<int32_t>(packed, starts)[first + i] =
+            static_cast<int32_t>(params.integer_bias(first + i) -
+                                 (params.input_zero_point - layer.kernel.input.offset) * sums[i]);
         if (layer.dynamic()) part_at<int32_t>(packed, column_sums)[first + i] = sums[i];
         if (layer.features.offsets)
           part_at<float>(packed, offsets)[first + i] = params.offset(first + i);

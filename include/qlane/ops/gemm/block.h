@@ -19,11 +19,11 @@ constexpr size_t product_work(size_t rows, size_t columns, size_t terms) noexcep
   return capped_product(capped_product(rows + 8, columns), terms + 16);
 }
 
-// Widened weights serve one block, so long sums want tall blocks. Otherwise lower ones keep the
-// sums in the first-level cache.
+// Each block reads or widens the weights again, so long sums want tall blocks. Otherwise lower ones
+// keep the sums in the first-level cache.
 constexpr size_t most_block_rows(const GemmKernel& kernel, const Segments& segments) noexcept {
-  const bool tall = kernel.widened_bytes != 0 && segments.all_steps() >= 32;
-  return (tall ? kMaxBlockRows : kMaxBlockRows / 2) / kernel.input.count;
+  const bool tall = (kernel.widened_bytes != 0 || kernel.splits) && segments.all_steps() >= 32;
+  return kMaxBlockRows / (tall ? 1 : kernel.splits ? 4 : 2) / kernel.input.count;
 }
 
 // A kernel, and the layout and output of its product.
@@ -48,11 +48,10 @@ struct Gemm {
   }
 
   // Columns to take at a time. 64 keep the sums of a full block in the first-level cache;
-  // more spread the cost of each call when there are few rows, or of folding.
+  // more spread the cost of each call when there are few rows, or of splitting them.
   constexpr size_t column_step(size_t fed_rows) const noexcept {
     const size_t group = kGroupPanels * kernel.lanes;
-    const bool many = fed_rows < kernel.tile_rows ||
-                      (kernel.folds && direct() && layout.segments.all_steps() >= 16);
+    const bool many = fed_rows < kernel.tile_rows || (kernel.splits && direct());
     const size_t all = (layout.columns + group - 1) & ~(group - 1);
     return max_of(group, min_of(many ? most_columns : 64, all));
   }
@@ -249,7 +248,8 @@ class BlockProduct {
       continue_from_totals();
     }
 
-    size_t limit = fed_rows_ >= kernel_.tile_rows ? kernel_.chunk_steps : kMaxTerms;
+    size_t limit =
+        fed_rows_ >= kernel_.tile_rows || kernel_.splits ? kernel_.chunk_steps : kMaxTerms;
     if (kernel_.widened_bytes != 0 && !kernel_.real && fed_rows_ < 48)
       limit /= 2;  // few rows need a quick start
     if (wide) limit = min_of(limit, kernel_.int32_steps);

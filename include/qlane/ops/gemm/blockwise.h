@@ -173,7 +173,6 @@ class BlockwiseMatrix {
   }
 
   void sum_blocks(size_t rows, const Scratch& scratch, std::byte* memory) const noexcept {
-    static constexpr size_t kOneSegment = 0;
     const GemmKernel& kernel = kernels_.gemm;
     const auto* zero_terms = part_at<int32_t>(memory, scratch.zero_terms);
     auto* row_sums = part_at<int32_t>(memory, scratch.row_sums);

@@ -75,7 +75,6 @@ struct MatrixProduct {
   // Feeds blocks of `rows`, and calls f(first row, product) for each.
   template <class F>
   void for_each_block(Interval rows, std::byte* workspace, const F& f) const noexcept {
-    static constexpr size_t kOneSegment = 0;
     const GemmKernel& kernel = gemm.kernel;
     std::byte* fed = workspace + scratch.fed;
     auto** pointers = part_at<const std::byte*>(workspace, scratch.block.row_pointers);

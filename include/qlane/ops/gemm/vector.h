@@ -29,7 +29,8 @@ class VectorProduct {
         packed_(packed, gemm.layout.bytes),
         scratch_bytes_(scratch_bytes),
         work_(product_work(1, args_.columns, args_.terms)) {
-    if (gemm.direct()) multiply_ = gemm.kernel.multiply_vector;
+    if (gemm.direct() && (!gemm.kernel.splits || args_.terms <= kSplitTerms))
+      multiply_ = gemm.kernel.multiply_vector;
     if (gemm.layout.features.pattern_planes != 0) {
       args_.pattern = part_at<int8_t>(packed, gemm.layout.pattern);
       args_.zero_factors = part_at<int32_t>(packed, gemm.layout.zero_factors);
