@@ -2,12 +2,19 @@
 // interleaved once and added to every output that it belongs to. The words stay in the order that
 // Zip gives, which PackBytes undoes, so nothing crosses a 128-bit block.
 
+// Pairs on Arm need more registers for their products.
+template <class Dot, size_t kTaps>
+inline constexpr size_t kHeldWeights = HWY_REGISTERS < 32 || kTaps != 3       ? 0
+                                       : HWY_ARCH_ARM && Dot::kWordTerms == 2 ? 8
+                                                                              : 12;
+
 // X runs over the columns of taps, W over the weights that may stay in registers, and S over the
 // sums. Sum S is vector S / kUnfinished of an unfinished output, the oldest first.
 template <class Dot, class Output, size_t kTaps, size_t kStride,
           class = std::make_index_sequence<kTaps>,
-          class = std::make_index_sequence < HWY_REGISTERS >= 32 && kTaps == 3 ? 12 : 0>
-, class = std::make_index_sequence < div_up(kTaps, kStride) * kChunkVectors >> struct ChannelSlider;
+          class = std::make_index_sequence<kHeldWeights<Dot, kTaps>>,
+          class = std::make_index_sequence<kChunkVectors * div_up(kTaps, kStride)>>
+struct ChannelSlider;
 
 template <class Dot, class Output, size_t kTaps, size_t kStride, size_t... X, size_t... W,
           size_t... S>

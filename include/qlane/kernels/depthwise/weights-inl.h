@@ -22,7 +22,7 @@ struct WeightBlock {
   }
 
   static HWY_INLINE VI32 Load(const std::byte* block, size_t entry, size_t vector = 0) {
-    if constexpr (kShared) return BroadcastWord(block + entry * EntryBytes());
+    if constexpr (kShared) return BroadcastWord<kWordBytes>(block + entry * EntryBytes());
     return LoadBytes<hn::TFromD<D>>(block + entry * EntryBytes() + vector * VectorBytes());
   }
 

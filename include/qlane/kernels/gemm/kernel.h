@@ -108,9 +108,9 @@ struct MultiplyArgs {
   size_t start_stride;   // 0 to repeat one row
   int32_t* sums;
   size_t sums_stride;
-  std::byte* widened;                        // widened_bytes of scratch
-  const std::byte* headers;                  // the start of the panels, if they are mixed
-  const int32_t* row_corrections = nullptr;  // set by a kernel that splits its rows
+  std::byte* widened;                    // widened_bytes of scratch
+  const std::byte* headers;              // the start of the panels, if they are mixed
+  const int32_t* corrections = nullptr;  // for each row or column; set by a kernel that splits
 };
 
 // totals = start + something. The element type is int32, which wraps, or int64.

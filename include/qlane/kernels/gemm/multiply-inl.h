@@ -68,44 +68,8 @@ void Multiply(const MultiplyArgs& args) {
     if (paired_rows < rows) Tile<Dot, 1, kGroupPanels>::Run(args, paired_rows, rows, panel);
   }
 
-  MultiplySparePanels<Dot>(args, grouped_panels, tiled_rows, tiled_panels);
-}
-
-// Splits as many rows at a time as its buffer holds.
-template <class Dot>
-void MultiplySplit(const MultiplyArgs& args) {
-  constexpr size_t kRows = kTileRows<Dot>;
-  constexpr size_t kMostRows = 48;
-  const RowTerms terms = args.terms;
-  const size_t steps = terms.segment_count * terms.steps;
-  const size_t stride = round_up(steps, hn::Lanes(DI32())) * kStepBytes;
-  const size_t batch = min_of(kSplitTerms / stride / kRows * kRows, kMostRows);
-  const size_t most = min_of(batch, round_up(terms.row_count, kRows));
-  SplitRows<Dot> split;
-  const std::byte* rows[kMostRows];
-  int32_t corrections[kMostRows];
-  for (size_t i = 0; i < most; ++i) rows[i] = split.Row(i * stride);
-  MultiplyArgs part = args;
-  part.row_corrections = corrections;
-  for (size_t first = 0; first < terms.row_count; first += batch) {
-    const size_t count = min_of(batch, terms.row_count - first);
-    const bool joins = terms.segment_count > 1;
-    // All are joined first, as a load would wait for the several stores that it spans.
-    for (size_t i = 0; joins && i < count; ++i) split.Join(terms, first + i, i * stride);
-    for (size_t i = 0; i < count; ++i) {
-      const std::byte* from =
-          joins ? rows[i] : terms.rows[first + i] + terms.skip + *terms.segments;
-      corrections[i] = split.Split(from, steps, i * stride);
-    }
-    for (size_t i = count; i % kRows != 0; ++i) {
-      rows[i] = rows[0];
-      corrections[i] = 0;
-    }
-    part.terms = {rows, count, &kOneSegment, 1, 0, steps};
-    Multiply<Dot>(part);
-    part.start += batch * part.start_stride;
-    part.sums += batch * part.sums_stride;
-  }
+  if constexpr (!kTakesSigns<Dot>)
+    MultiplySparePanels<Dot>(args, grouped_panels, tiled_rows, tiled_panels);
 }
 
 // Up to this many rows of a mixed product, each tile widens its own weights. That costs a narrow

@@ -1,4 +1,4 @@
-// Splits fed rows into the magnitudes and signs that SignDot multiplies.
+// Splits one operand into the magnitudes and signs that SignDot multiplies, and covers a block.
 
 // A few rows, each with its segments joined.
 template <class Dot>
@@ -48,3 +48,70 @@ class SplitRows {
 
   HWY_ALIGN std::byte planes_[2 * kSplitPlaneBytes];
 };
+
+// Splits as many rows at a time as its buffer holds. The panels form whole groups.
+template <class Dot>
+HWY_INLINE void MultiplySplitRows(const MultiplyArgs& args, size_t panels) {
+  constexpr size_t kRows = kTileRows<Dot>;
+  constexpr size_t kMostRows = 48;
+  const RowTerms terms = args.terms;
+  const size_t steps = terms.segment_count * terms.steps;
+  const size_t stride = round_up(steps, hn::Lanes(DI32())) * kStepBytes;
+  const size_t batch = min_of(kSplitTerms / stride / kRows * kRows, kMostRows);
+  const size_t most = min_of(batch, round_up(terms.row_count, kRows));
+  SplitRows<Dot> split;
+  const std::byte* rows[kMostRows];
+  int32_t corrections[kMostRows];
+  for (size_t i = 0; i < most; ++i) rows[i] = split.Row(i * stride);
+  MultiplyArgs part = args;
+  part.panel_count = panels;
+  part.corrections = corrections;
+  for (size_t first = 0; first < terms.row_count; first += batch) {
+    const size_t count = min_of(batch, terms.row_count - first);
+    const bool joins = terms.segment_count > 1;
+    // All are joined first, as a load would wait for the several stores that it spans.
+    for (size_t i = 0; joins && i < count; ++i) split.Join(terms, first + i, i * stride);
+    for (size_t i = 0; i < count; ++i) {
+      const std::byte* from =
+          joins ? rows[i] : terms.rows[first + i] + terms.skip + *terms.segments;
+      corrections[i] = split.Split(from, steps, i * stride);
+    }
+    for (size_t i = count; i % kRows != 0; ++i) {
+      rows[i] = rows[0];
+      corrections[i] = 0;
+    }
+    part.terms = {rows, count, &kOneSegment, 1, 0, steps};
+    Multiply<Dot>(part);
+    part.start += batch * part.start_stride;
+    part.sums += batch * part.sums_stride;
+  }
+}
+
+// A spare panel cannot repay splitting the rows.
+template <class Dot>
+HWY_INLINE void MultiplySplitPanel(const MultiplyArgs& args, size_t panel) {
+  using Swapped = WeightSignDot<typename Dot::Fed>;
+  const DI32 d;
+  const std::byte* weights = args.panels + panel * args.panel_stride;
+  VI32 excess = hn::Zero(d);
+  for (size_t step = 0; step < args.terms.segment_count * args.terms.steps; ++step) {
+    excess = Swapped::MulAdd(hn::Zero(d),
+                             Dot::LoadWeights(weights + step * kStepBytes * hn::Lanes(d)), excess);
+  }
+  HWY_ALIGN int32_t corrections[hn::MaxLanes(d)];
+  hn::Store(hn::Neg(excess), d, corrections);
+  MultiplyArgs part = args;
+  part.corrections = corrections;
+  constexpr size_t kTall =
+      9 / kTileRows<Dot> * kTileRows<Dot>;  // as many as have a pointer register
+  const size_t rows = args.terms.row_count;
+  Tile<Swapped, kTall, 1>::Run(part, 0, rows - rows % kTall, panel);
+  Tile<Swapped, kTileRows<Dot>, 1>::Run(part, rows - rows % kTall, rows, panel);
+}
+
+template <class Dot>
+void MultiplySplit(const MultiplyArgs& args) {
+  size_t panel = args.panel_count - args.panel_count % kGroupPanels;
+  if (panel != 0) MultiplySplitRows<Dot>(args, panel);
+  for (; panel < args.panel_count; ++panel) MultiplySplitPanel<Dot>(args, panel);
+}

@@ -49,13 +49,29 @@ struct Tile<Dot, kRows, kPanels, kFrom, std::index_sequence<T...>> {
     }
   }
 
+  // Adds the word at `input` to sum kSum.
+  template <size_t kSum>
+  static HWY_INLINE Sum<0> AddWord(const std::byte* input, VI32 weights, Sum<0> sum) {
+#if HWY_COMPILER_GCC_ACTUAL && HWY_TARGET_IS_NEON
+    // g++ 12 would load every row's word first, and spill.
+    if constexpr (kPanels > 2 && kSum != 0 && kSum % (kPanels * (kRows > 4 ? 2 : 1)) == 0)
+      asm volatile("" :);
+#endif
+    if constexpr (std::is_same_v<Dot, PairDot>) {
+      return MulAddPair(input, weights, sum);
+    } else {
+      constexpr size_t kAlignment = std::is_same_v<typename Dot::Sum, float> ? sizeof(float) : 1;
+      return Dot::MulAdd(BroadcastWord<kAlignment>(input), weights, sum);
+    }
+  }
+
   // Adds one word of terms to every sum.
   template <size_t kWord>
   static HWY_INLINE void Word(const std::byte* const* rows, size_t at, const std::byte* weights,
                               const std::byte* headers, size_t panel_stride, std::byte*& keep,
                               Sum<T>&... sums) {
-    ((sums = Dot::MulAdd(BroadcastWord(rows[T / kPanels] + at + 4 * kWord),
-                         LoadWeights<kWord>(weights, headers, T % kPanels * panel_stride), sums)),
+    ((sums = AddWord<T>(rows[T / kPanels] + at + 4 * kWord,
+                        LoadWeights<kWord>(weights, headers, T % kPanels * panel_stride), sums)),
      ...);
     Keep<kWord>(weights, headers, panel_stride, keep, std::make_index_sequence<kPanels>());
   }
@@ -125,7 +141,10 @@ struct Tile<Dot, kRows, kPanels, kFrom, std::index_sequence<T...>> {
   static HWY_INLINE Sum<0> Start(const MultiplyArgs& args, const int32_t* start, size_t row) {
     const Sum<0> sum = LoadBytes<typename Dot::Sum>(start);
     if constexpr (kTakesSigns<Dot>) {
-      return hn::Add(sum, hn::Set(DI32(), args.row_corrections[row]));
+      return hn::Add(sum, hn::Set(DI32(), args.corrections[row]));
+    } else if constexpr (std::is_same_v<Dot, WeightSignDot<int8_t>>) {
+      static_assert(kPanels == 1);
+      return hn::Add(sum, hn::Load(DI32(), args.corrections));
     } else {
       return sum;
     }

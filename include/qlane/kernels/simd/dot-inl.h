@@ -37,15 +37,27 @@ struct LongQuadDot : QuadDot<Byte> {
 
 // x86 adds pairs of uint8 x int8 products in 16 bits, which saturates. It cannot if the unsigned
 // factor is the magnitude of an int8, so the input's sign moves to the weight. That is done with a
-// complement, as -128 has no negative: |x| * ~w = x * w + x for x < 0. SplitRows sums the excess.
+// complement, as -128 has no negative: |x| * ~w = x * w + x for x < 0. The caller removes the
+// excess.
 template <class Byte>
 struct SignDot : LongQuadDot<Byte> {
-  static HWY_INLINE VI32 MulAddSplit(VI32 magnitudes, VI32 signs, VI32 weights, VI32 sums) {
+  static HWY_INLINE VI32 MulAddSplit(VI32 magnitudes, VI32 signs, VI32 other, VI32 sums) {
     const DOf<Lazy<int16_t, Byte>> d16;
-    const auto pairs =
-        hn::SatWidenMulPairwiseAdd(d16, hn::BitCast(DOf<uint8_t>(), magnitudes),
-                                   hn::BitCast(DOf<Byte>(), hn::Xor(signs, weights)));
+    const auto pairs = hn::SatWidenMulPairwiseAdd(d16, hn::BitCast(DOf<uint8_t>(), magnitudes),
+                                                  hn::BitCast(DOf<Byte>(), hn::Xor(signs, other)));
     return MulAddPairs(hn::BitCast(DI32(), pairs), hn::BitCast(DI32(), hn::Set(d16, 1)), sums);
+  }
+};
+
+// The same with the roles swapped, and the weights split as they are loaded. The excess then
+// belongs to the column: it is the product with an input of 0.
+template <class Byte>
+struct WeightSignDot : SignDot<Byte> {
+  static HWY_INLINE VI32 MulAdd(VI32 input, VI32 weights, VI32 sums) {
+    const auto bytes = hn::BitCast(DOf<Byte>(), weights);
+    return SignDot<Byte>::MulAddSplit(hn::BitCast(DI32(), hn::Abs(bytes)),
+                                      hn::BitCast(DI32(), hn::BroadcastSignBit(bytes)), input,
+                                      sums);
   }
 };
 

@@ -58,10 +58,12 @@ HWY_INLINE void StoreVectors(std::byte* to, V... vectors) {
   ((StoreBytes(vectors, to), to += hn::Lanes(DOf<uint8_t>())), ...);
 }
 
-// Four bytes, at any alignment, in every lane.
+// Four bytes in every lane. RISC-V loads them one by one unless it knows their alignment.
+template <size_t kAlignment = 1>
 HWY_INLINE VI32 BroadcastWord(const std::byte* from) {
   int32_t word = 0;
-  hwy::CopyBytes<4>(from, &word);
+  hwy::CopyBytes<4>(static_cast<const std::byte*>(__builtin_assume_aligned(from, kAlignment)),
+                    &word);
   return hn::Set(DI32(), word);
 }
 

@@ -28,6 +28,18 @@ HWY_INLINE VI32 MulAddPairs(VI32 a, VI32 b, VI32 sums) {
 #endif
 }
 
+// The same with one pair in every lane of `a`.
+HWY_INLINE VI32 MulAddPair(const std::byte* a, VI32 b, VI32 sums) {
+#if HWY_TARGET == HWY_RVV
+  const size_t lanes = hn::Lanes(DI32());
+  const auto* pair = part_at<int16_t>(a, 0);
+  sums = __riscv_vwmacc(sums, pair[0], __riscv_vnsra(b, 0, lanes), lanes);
+  return __riscv_vwmacc(sums, pair[1], __riscv_vnsra(b, 16, lanes), lanes);
+#else
+  return MulAddPairs(BroadcastWord(a), b, sums);
+#endif
+}
+
 // Four bytes of type Byte times four int8, on any CPU of the Highway target.
 template <class Byte>
 HWY_INLINE VI32 MulAddQuads(VI32 a, VI32 b, VI32 sums) {
