@@ -15,6 +15,7 @@
 #include "qlane/core/data_params.h"
 #include "qlane/core/executor.h"
 #include "qlane/ops/layout/dense.h"
+#include "qlane/ops/parallel.h"
 #include "qlane/ops/svd/decompose.h"
 
 #ifndef QLANE_PRECOMPILED_SVD
@@ -81,14 +82,19 @@ class Svd {
     const auto columns = static_cast<size_t>(shape.back());
     const size_t batch = shape.elements() / (rows * columns);
     std::atomic<Code> code = Code::kOk;
-    executor.parallel_for(batch, [&](size_t i, size_t /*worker*/) {
-      if (code != Code::kOk) return;
-      const Code own =
-          decompose<T>({input.data() + i * rows * columns, rows, columns, full_matrices_,
-                        staged + u_size / batch * i, staged + u_size + s_size / batch * i,
-                        staged + u_size + s_size + vh_size / batch * i});
-      if (own != Code::kOk) code = own;
-    });
+    const auto decompose_part = [&](size_t task, size_t tasks, std::byte* /*scratch*/) {
+      const Interval part = share(batch, 1, task, tasks);
+      for (size_t i = part.begin; i < part.end && code == Code::kOk; ++i) {
+        const Code own =
+            decompose<T>({input.data() + i * rows * columns, rows, columns, full_matrices_,
+                          staged + u_size / batch * i, staged + u_size + s_size / batch * i,
+                          staged + u_size + s_size + vh_size / batch * i});
+        if (own != Code::kOk) code = own;
+      }
+    };
+    constexpr size_t kStepWork = 256;
+    const size_t work = capped_product(shape.elements(), kStepWork * min_of(rows, columns));
+    run_tasks(executor, task_count(work, min_of(executor.workers(), batch)), {}, 0, decompose_part);
     if (code != Code::kOk) return failure(code);
     std::memcpy(u.data(), staged, u_size * sizeof(T));
     std::memcpy(s.data(), staged + u_size, s_size * sizeof(T));
