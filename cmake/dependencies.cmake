@@ -40,8 +40,8 @@ if(QLANE_BUILD_SVD OR QLANE_BUILD_TESTS OR QLANE_BUILD_BENCH)
 
   qlane_add_svd(qlane_eigen)
   add_library(qlane::svd ALIAS qlane_svd)
-  if(CMAKE_CROSSCOMPILING AND QLANE_BUILD_TESTS)
-    target_compile_options(qlane_svd PRIVATE -O0)  # emulating its tests takes less than optimizing it
+  if(QLANE_BUILD_TESTS AND (CMAKE_CROSSCOMPILING OR CMAKE_CXX_FLAGS MATCHES -fsanitize))
+    target_compile_options(qlane_svd PRIVATE -O0)  # running its tests takes less than optimizing it
   endif()
   target_link_libraries(qlane_svd PRIVATE qlane_warnings)
 endif()

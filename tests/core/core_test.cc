@@ -8,6 +8,7 @@
 #include "qlane/core/executor.h"
 #include "qlane/core/params.h"
 #include "qlane/core/status.h"
+#include "qlane/dispatch/cpu.h"
 #include "qlane/dispatch/find.h"
 #include "qlane/ops/quantize.h"
 #include "support/executors.h"
@@ -19,6 +20,29 @@ static_assert(Executor<SerialExecutor> && Executor<const AnyExecutor&> && !Execu
 static_assert(std::is_convertible_v<View<int>, View<const int>> &&
               !std::is_convertible_v<View<const int>, View<int>>);
 static_assert(sym8u::kFixedZeroPoint == 128 && sym8s::kFixedZeroPoint == 0 && !s32::kQuantized);
+
+#if defined(__x86_64__) || defined(__i386__)
+TEST_CASE("an x86 CPU gets the targets of its features") {
+  const auto names = [](const detail::X86Features& cpu) {
+    std::string text;
+    for (const Target target : detail::x86_targets(cpu))
+      text.append(target_name(target)).append(" ");
+    return text;
+  };
+  // The bits that matter, of Cascade Lake (which lacks VBMI) and of Alder Lake.
+  detail::X86Features server = {0x38001000, 0x04000000, 0xD0030128, 0x800, 0, 0xE7};
+  detail::X86Features client = {0x38001000, 0x04000000, 0x00000128, 0, 0x10, 0x07};
+  CHECK(names(server) == "avx512_vnni avx512 avx2 sse2 ");
+  CHECK(names(client) == "avx_vnni avx2 sse2 ");
+  server.leaf7_ecx = 0;
+  CHECK(names(server) == "avx512 avx2 sse2 ");
+  // The operating system must keep the registers.
+  server.saved_state = 0x07;
+  client.saved_state = 0x03;
+  CHECK(names(server) == "avx2 sse2 ");
+  CHECK(names(client) == "sse2 ");
+}
+#endif
 
 TEST_CASE("core: Shape") {
   CHECK(Shape{}.elements() == 1);

@@ -9,7 +9,7 @@
 #include "qlane/compat/onnx/lstm.h"
 #include "support/allocations.h"
 #include "support/compat.h"
-#include "support/serial_executor.h"
+#include "support/executors.h"
 
 namespace qlane::test::recurrent_onnx_test {
 namespace {

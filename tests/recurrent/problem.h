@@ -5,8 +5,8 @@
 #include <functional>
 
 #include "recurrent/variants.h"
+#include "support/executors.h"
 #include "support/random.h"
-#include "support/serial_executor.h"
 #include "support/tensor.h"
 
 namespace qlane::test {

@@ -9,7 +9,7 @@
 #include "streaming/variants.h"
 #include "support/allocations.h"
 #include "support/checks.h"
-#include "support/serial_executor.h"
+#include "support/executors.h"
 #include "support/targets.h"
 #include "support/variant_list.h"
 

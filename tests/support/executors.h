@@ -1,32 +1,21 @@
-// Executors behind one type, so that each operator's run() is instantiated once for all of them.
+// The executors that the tests try.
 #pragma once
 
-#include <cstddef>
-#include <functional>
-#include <string_view>
 #include <vector>
+
+#include "qlane/trial/call.h"
 
 namespace qlane::test {
 
-struct AnyExecutor {
-  using Task = std::function<void(size_t task, size_t worker)>;
+using trial::AnyExecutor;
 
-  std::string_view name;
-  size_t worker_count;
-  void (*schedule)(size_t workers, size_t tasks, const Task& task);
-  mutable size_t tasks_seen = 0;
-
-  size_t workers() const { return worker_count; }
-
-  // A std::function that holds a reference does not allocate.
-  template <class F>
-  void parallel_for(size_t tasks, const F& f) const {
-    tasks_seen += tasks;
-    schedule(worker_count, tasks, std::cref(f));
-  }
-};
+// For type-erased calls that are not about threads.
+inline const AnyExecutor kSerial = {};
 
 // Deterministic fakes with several workers, and OpenMP's threads if the build has them.
 std::vector<AnyExecutor> parallel_executors();
+
+// Starts its threads anew for each call, which allocates.
+AnyExecutor thread_executor();
 
 }  // namespace qlane::test

@@ -9,7 +9,6 @@
 #include "qlane/reference/positions.h"
 
 namespace qlane::test {
-namespace {
 
 Shape strides_of(const Shape& shape, const TensorLayout& layout) {
   if (layout.row_gap == 0 || layout.strides.rank() != 0) return layout.strides;
@@ -22,7 +21,6 @@ Shape strides_of(const Shape& shape, const TensorLayout& layout) {
   return strides;
 }
 
-// How many elements the tensor reaches from its first one, in the direction of `sign`.
 size_t reach(const Shape& shape, const TensorLayout& layout, int64_t sign) {
   if (shape.elements() == 0) return 0;
   const Shape strides = reference::strides_of(AnyView(nullptr, shape, strides_of(shape, layout)));
@@ -33,12 +31,9 @@ size_t reach(const Shape& shape, const TensorLayout& layout, int64_t sign) {
   return static_cast<size_t>(elements);
 }
 
-// Elements from the lowest address to the highest, gaps included.
 size_t span_of(const Shape& shape, const TensorLayout& layout) {
   return shape.elements() == 0 ? 0 : reach(shape, layout, -1) + 1 + reach(shape, layout, 1);
 }
-
-}  // namespace
 
 Tensor::Tensor(const FormatInfo& format, const Shape& shape, const TensorLayout& layout)
     : format_(&format),

@@ -19,6 +19,13 @@ struct TensorLayout {
   Shape strides = {};  // any, negative ones too; they replace row_gap
 };
 
+// Rank 0 if the tensor is dense.
+Shape strides_of(const Shape& shape, const TensorLayout& layout);
+// How many elements a tensor reaches from its first one, in the direction of `sign`.
+size_t reach(const Shape& shape, const TensorLayout& layout, int64_t sign);
+// Elements from the lowest address to the highest, gaps included.
+size_t span_of(const Shape& shape, const TensorLayout& layout);
+
 class Tensor {
  public:
   Tensor(const FormatInfo& format, const Shape& shape, const TensorLayout& layout = {});

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -31,6 +32,7 @@ inline double broadcast_element(const View<const float>& mask, const Shape& shap
 
 inline std::vector<double> softmax(const SoftmaxParams& params, const Shape& shape,
                                    std::vector<double> x, const View<const float>& mask = {}) {
+  constexpr double kHidden = std::numeric_limits<double>::lowest();  // -ffast-math has no infinity
   const auto axis =
       static_cast<size_t>(params.axis + (params.axis < 0 ? static_cast<int64_t>(shape.rank()) : 0));
   const auto length = static_cast<size_t>(shape[axis]);
@@ -40,16 +42,16 @@ inline std::vector<double> softmax(const SoftmaxParams& params, const Shape& sha
     step *= static_cast<size_t>(shape[inner]);
   for (size_t i = 0; i < x.size(); ++i) {
     if (!mask.absent()) x[i] += broadcast_element(mask, shape, static_cast<int64_t>(i));
-    if (params.causal && (i % length) + queries > (i / length % queries) + length) x[i] = -HUGE_VAL;
+    if (params.causal && (i % length) + queries > (i / length % queries) + length) x[i] = kHidden;
   }
   for (size_t line = 0; line * length < x.size(); ++line) {
     double* values = &x[(line / step * step * length) + (line % step)];
-    double max = -HUGE_VAL;
+    double max = kHidden;
     for (size_t i = 0; i < length; ++i) max = std::max(max, values[i * step]);
     double sum = 0;
     for (size_t i = 0; i < length; ++i) {
       double& value = values[i * step];
-      value = value == -HUGE_VAL ? 0 : std::exp(value - max);
+      value = value <= kHidden ? 0 : std::exp(value - max);
       sum += value;
     }
     for (size_t i = 0; i < length && sum != 0; ++i) values[i * step] /= sum;

@@ -10,6 +10,7 @@
 #include "qlane/reference/conv.h"
 #include "qlane/reference/dynamic.h"
 #include "qlane/trial/weights.h"
+#include "qlane/trial/window.h"
 
 namespace qlane::trial {
 
@@ -21,26 +22,6 @@ inline constexpr bool kIsTransposed<BasicConv<kLayout, true, I, W, O, kKernels>>
 template <class V>
 concept IsStreaming = requires(const typename V::Op& op) { op.history_shape(1); };
 
-inline int64_t along(const Shape& field, size_t axis, int64_t fallback) {
-  return field.rank() == 0 ? fallback : field[field.rank() == 1 ? 0 : axis];
-}
-
-inline Shape arranged(Layout layout, int64_t outer, int64_t channels, const Shape& spatial) {
-  Shape shape = {outer};
-  if (layout == Layout::kChannelsFirst) shape.push_back(channels);
-  for (const int64_t extent : spatial) shape.push_back(extent);
-  if (layout == Layout::kChannelsLast) shape.push_back(channels);
-  return shape;
-}
-
-inline Window draw_window(Problem& problem, bool streaming) {
-  Window window = {.stride = problem.one_in(3) ? 2 : 1, .dilation = problem.one_in(4) ? 2 : 1};
-  if (streaming) return window;
-  window.pad_begin = problem.choice(0, 2, 1);
-  window.pad_end = problem.choice(0, 2, 1);
-  return window;
-}
-
 // Shapes that suit a window and a number of groups.
 struct ConvShapes {
   struct Form {
@@ -50,10 +31,11 @@ struct ConvShapes {
     bool depthwise = false;
   };
 
-  ConvShapes(Problem& problem, const Form& form, const Window& window, int64_t groups) {
-    auto axes = static_cast<size_t>(form.streaming      ? 1
-                                    : problem.one_in(3) ? problem.integer(1, 3)
-                                                        : 2);
+  ConvShapes(Problem& problem, const Form& form, const Window& window, int64_t groups,
+             size_t axes) {
+    // A fuzzer's values would not suit any tensor.
+    const auto sane = [](int64_t value) { return std::clamp<int64_t>(value, 0, 4096); };
+    groups = std::max<int64_t>(sane(groups), 1);
     for (const Shape& field : {window.stride, window.dilation, window.pad_begin, window.pad_end}) {
       if (field.rank() > 1) axes = field.rank();
     }
@@ -61,11 +43,12 @@ struct ConvShapes {
     Shape taps;
     Shape extents;
     for (size_t axis = 0; axis < axes; ++axis) {
-      taps.push_back(usual_taps ? 3 : problem.integer(1, axes == 3 ? 2 : 5));
+      taps.push_back(usual_taps ? 3 : problem.extent(axes == 3 ? 2 : 5, 3, 3));
       const int64_t slack = problem.extent(axes == 3 ? 3 : axis + 1 == axes ? 18 : 6, 6, 26);
-      const int64_t padding = along(window.pad_begin, axis, 0) + along(window.pad_end, axis, 0);
-      const int64_t reach = (taps.back() - 1) * along(window.dilation, axis, 1);
-      extents.push_back(form.streaming ? slack * along(window.stride, 0, 1)
+      const int64_t padding =
+          sane(along(window.pad_begin, axis, 0)) + sane(along(window.pad_end, axis, 0));
+      const int64_t reach = (taps.back() - 1) * sane(along(window.dilation, axis, 1));
+      extents.push_back(form.streaming ? slack * sane(along(window.stride, 0, 1))
                                        : slack + (form.transposed ? padding : reach));
     }
     const int64_t most = std::max<int64_t>(36 / groups, 2);
@@ -84,16 +67,18 @@ struct ConvShapes {
 // A stream takes the same chunk twice, so that the second call reads what the first one kept.
 template <class V, class Expect>
 Status exercise_stream(Problem& problem, const typename V::Params& params, const Tensor& chunk,
-                       int64_t channels, const Expect& expect) {
+                       const Expect& expect) {
   const Result<V> variant = create<V>(problem, params);
   QLANE_RETURN_IF_ERROR(variant.status());
   auto whole = V::op_params(params);
-  const Shape& shape = chunk.shape();
-  const int64_t frames = shape[1] / along(whole.window.stride, 0, 1);
-  const Tensor history(chunk.coding(), unfixed(*variant).history_shape(shape[0]));
+  const Result<Shape> shape = unfixed(*variant).output_shape(chunk.shape());
+  QLANE_RETURN_IF_ERROR(shape.status());
+  problem.outcome().output = *shape;
+  const Tensor history =
+      problem.values(chunk.coding(), unfixed(*variant).history_shape((*shape)[0]));
   QLANE_RETURN_IF_ERROR(unfixed(*variant).reset(history));
-  const Tensor outputs[] = {problem.values(kCoding<Out<V>>, {shape[0], frames, channels}),
-                            problem.values(kCoding<Out<V>>, {shape[0], frames, channels})};
+  const Tensor outputs[] = {problem.values(kCoding<Out<V>>, *shape),
+                            problem.values(kCoding<Out<V>>, *shape)};
   for (const Tensor& output : outputs)
     QLANE_RETURN_IF_ERROR(run(problem, *variant, chunk, history, output));
 
@@ -136,44 +121,54 @@ Status attempt(Problem& problem, Kind<ConvParams<W, O>>) {
   auto params = common_params<V>(problem);
   ConvShapes::Form form = form_of<V>();
   form.depthwise = form.depthwise || (requires { params.groups; } && problem.one_in(3));
+  const size_t axes = form.streaming ? 1 : draw_axes(problem);
   if constexpr (!HasFixedShapes<V>) {
-    QLANE_TRIAL_SET(params, window, draw_window(problem, form.streaming));
+    QLANE_TRIAL_SET(params, window, draw_window(problem, axes, !form.streaming, form.transposed));
     QLANE_TRIAL_SET(params, groups,
-                    form.depthwise ? problem.extent(70, 32, 256) : 1 + int{problem.one_in(3)});
+                    problem.parameter(form.depthwise      ? problem.extent(70, 32, 256)
+                                      : problem.one_in(3) ? problem.extent(8, 1, 1)
+                                                          : 1));
   }
-  const Window window = V::op_params(params).window;
   const int64_t groups = V::op_params(params).groups;
-  const ConvShapes drawn(problem, form, window, groups);
+  const ConvShapes drawn(problem, form, V::op_params(params).window, groups, axes);
   const Tensor input = input_for<V>(problem, drawn.input);
-  const Shape shape = weight_shape<V>(drawn.weights);
-  const size_t axis = form.layout == Layout::kChannelsFirst ? 1 : shape.rank() - 1;
-  const int64_t channels = form.transposed ? groups * shape[axis] : shape[0];
-  const Tensor weights = draw_layer<V>(problem, params, shape, channels);
+  const auto channel_axis = [&](const Shape& shape) {
+    return detail::channel_axis(form.layout, shape.rank());
+  };
+  const auto channels_of = [&](const Shape& shape) {
+    return form.transposed ? std::clamp<int64_t>(groups, 0, INT32_MAX) * shape[channel_axis(shape)]
+                           : shape[0];
+  };
+  const Shape wanted = weight_shape<V>(drawn.weights);
+  const Tensor weights = draw_layer<V>(problem, params, wanted, channels_of(wanted));
 
+  // Each weight meets each pixel of the tensor.
+  const auto multiply_adds = [&](const Shape& tensor) {
+    return static_cast<double>(weights.size() * tensor.elements()) /
+           static_cast<double>(std::max<int64_t>(tensor[channel_axis(tensor)], 1));
+  };
   const auto expect = [&](const auto& given, const Tensor& from, Expected& to) {
+    problem.spend(multiply_adds(to.shape()));
     reference_conv<V>(given, from, to);
     if constexpr (std::is_same_v<In<V>, f32>) {
+      const Shape& shape = weights.shape();
+      const size_t axis = channel_axis(shape);
       const auto channel_of = [&](int64_t index) {
         const Shape at = reference::position_of(shape, index);
         return form.transposed ? (at[0] / (shape[0] / groups) * shape[axis]) + at[axis] : at[0];
       };
-      allow_float_sums(given, weights, from, channels, channel_of,
-                       reference_conv<V, ConvParams<f32, f32>>, to);
+      allow_float_sums(given, weights, from, channel_of, reference_conv<V, ConvParams<f32, f32>>,
+                       channels_of(shape), to);
     }
   };
-  // Each weight meets each output pixel, or in a transposed layer each input pixel.
-  const auto count_pixels = [&](const Shape& tensor) {
-    problem.outcome().multiply_adds =
-        static_cast<double>(weights.size() * tensor.elements()) / static_cast<double>(tensor[axis]);
-  };
   if constexpr (IsStreaming<V>) {
-    count_pixels({input.shape()[0], input.shape()[1] / along(window.stride, 0, 1), 1});
-    return exercise_stream<V>(problem, params, input, channels, expect);
+    QLANE_RETURN_IF_ERROR(exercise_stream<V>(problem, params, input, expect));
   } else {
-    const Status status = exercise<V>(problem, params, kCoding<O>, expect, input);
-    if (status.ok()) count_pixels(form.transposed ? input.shape() : problem.outcome().output);
-    return status;
+    QLANE_RETURN_IF_ERROR(exercise<V>(problem, params, kCoding<O>, expect, input));
   }
+  problem.outcome().multiply_adds =
+      multiply_adds(form.transposed ? input.shape() : problem.outcome().output);
+  return {};
 }
 
 }  // namespace qlane::trial

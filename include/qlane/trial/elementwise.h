@@ -27,7 +27,8 @@ class Relu;
 namespace qlane::trial {
 
 inline Function draw_function(Problem& problem) {
-  return static_cast<Function>(problem.choice(0, static_cast<int64_t>(Function::kHardSwish), 0));
+  return problem.parameter(
+      static_cast<Function>(problem.choice(0, static_cast<int64_t>(Function::kHardSwish), 0)));
 }
 
 template <class V, class O>
@@ -77,21 +78,21 @@ template <class V, class O>
 Status attempt(Problem& problem, Kind<BinaryParams<O>>) {
   constexpr bool kAdds = std::is_same_v<typename V::Op, Binary<Arithmetic::kAdd, In<V>, O>>;
   auto params = common_params<V>(problem, 8);
-  const Tensor a = input_for<V>(problem, problem.rows());
-  const Tensor b = problem.operand(
-      a.coding(), weight_shape<V>(problem.one_in(3) ? Shape{a.shape().back()} : a.shape()));
+  const Shape shape = problem.rows();
+  const Tensor a = input_for<V>(problem, problem.broadcasting_to(shape));
+  const Tensor b = problem.operand(a.coding(), weight_shape<V>(problem.broadcasting_to(shape)));
   QLANE_TRIAL_SET(params, a, problem.quantization(a.coding()));
   QLANE_TRIAL_SET(params, b, problem.quantization(b.coding()));
-  return exercise<V, 2>(problem, params, kCoding<O>,
-                        reference::binary < kAdds ? Arithmetic::kAdd : Arithmetic::kMul, In<V>, O >,
-                        a, b);
+  constexpr Arithmetic kOperation = kAdds ? Arithmetic::kAdd : Arithmetic::kMul;
+  return exercise<V, 2>(problem, params, kCoding<O>, reference::binary<kOperation, In<V>, O>, a, b);
 }
 
 template <class V>
 Status attempt(Problem& problem, Kind<WhereParams>) {
-  const Tensor if_true = input_for<V>(problem, problem.rows());
-  const Tensor if_false = input_for<V>(problem, if_true.shape());
-  const Tensor condition = problem.values(kPlain<bool>, if_true.shape());
+  const Shape shape = problem.rows();
+  const Tensor if_true = input_for<V>(problem, problem.broadcasting_to(shape));
+  const Tensor if_false = input_for<V>(problem, problem.broadcasting_to(shape));
+  const Tensor condition = problem.values(kPlain<bool>, problem.broadcasting_to(shape));
   const auto expect = [](const WhereParams&, const auto&... tensors) {
     reference::where<StorageOf<In<V>>>(tensors...);
   };
@@ -104,19 +105,21 @@ Status attempt(Problem& problem, Kind<GranularParams>) {
   using Quantized = std::conditional_t<In<V>::kQuantized, In<V>, Out<V>>;
   const Coding& coding = kCoding<Quantized>;
   auto params = common_params<V>(problem);
-  const Tensor input = input_for<V>(problem, problem.rows());
-  QLANE_TRIAL_SET(params, axis,
-                  problem.choice(0, static_cast<int64_t>(input.shape().rank()) - 1, 0));
-  QLANE_TRIAL_SET(params, block_size, problem.one_in(2) ? problem.integer(1, 40) : 0);
+  const Shape shape = input_shape<V>(problem.rows());
+  const Tensor input = input_for<V>(problem, shape);
+  QLANE_TRIAL_SET(params, axis, problem.axis(shape, 0));
+  QLANE_TRIAL_SET(params, block_size,
+                  problem.parameter(problem.one_in(2) ? problem.integer(1, 40) : 0));
   const GranularParams given = V::op_params(params);
-  const auto axis = static_cast<size_t>(given.axis);
-  Shape sets = given.block_size == 0 ? Shape{input.shape()[axis]} : input.shape();
-  if (given.block_size != 0) sets[axis] = (sets[axis] + given.block_size - 1) / given.block_size;
+  const size_t axis = axis_index(given.axis, shape);
+  Shape sets = given.block_size <= 0 ? Shape{shape[axis]} : shape;
+  if (given.block_size > 0) sets[axis] = ((sets[axis] - 1) / given.block_size) + 1;
   const Tensor scales =
       problem.tensor(kCoding<f32>, sets, [&] { return problem.scale(coding, 4); });
   View<const StorageOf<Quantized>> zero_points;
   if (coding.encoding == Encoding::kAsymmetric) {
-    zero_points = problem.tensor(coding, sets, [&] { return problem.zero_point(coding); });
+    zero_points =
+        problem.argument(problem.tensor(coding, sets, [&] { return problem.zero_point(coding); }));
   }
   const auto expect = [](const auto&... all) {
     if constexpr (In<V>::kQuantized) {
@@ -131,14 +134,15 @@ Status attempt(Problem& problem, Kind<GranularParams>) {
 template <class V>
 Status attempt(Problem& problem, Kind<DynamicQuantizeParams>) {
   auto params = common_params<V>(problem);
-  if (problem.one_in(2)) params.granularity = Granularity::kPerTensor;
+  if (problem.one_in(2)) params.granularity = problem.parameter(Granularity::kPerTensor);
   const Result<V> variant = create<V>(problem, params);
   QLANE_RETURN_IF_ERROR(variant.status());
   const Tensor input = input_for<V>(problem, problem.rows());
-  const Shape sets = *unfixed(*variant).scales_shape(input.shape());
+  const Result<Shape> sets = unfixed(*variant).scales_shape(input.shape());
+  QLANE_RETURN_IF_ERROR(sets.status());
   const Tensor output = problem.values(kCoding<Out<V>>, input.shape());
-  const Tensor scales = problem.values(kCoding<f32>, sets);
-  const Tensor zero_points = problem.values(kCoding<Out<V>>, sets);
+  const Tensor scales = problem.values(kCoding<f32>, *sets);
+  const Tensor zero_points = problem.values(kCoding<Out<V>>, *sets);
   QLANE_RETURN_IF_ERROR(run(problem, *variant, input, output, scales, zero_points));
   const auto expect = [&](const Tensor& values, const Tensor& steps, const Tensor& zeros) {
     reference::dynamic_quantize<Out<V>>(V::op_params(params), input, values, steps, zeros);

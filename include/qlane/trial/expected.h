@@ -53,13 +53,17 @@ class Expected : public Tensor {
     });
   }
 
+  bool exact() const { return bounds_.empty(); }
+
   // Describes the first wrong element. Empty if there is none.
   std::string first_difference(const Tensor& actual) const {
     for (size_t i = 0; i < size(); ++i) {
       const double wanted = (*this)[i];
-      const double bound = bounds_.empty() ? 0 : bounds_[i];
-      if (bounds_.empty() ? std::bit_cast<uint64_t>(actual[i]) == std::bit_cast<uint64_t>(wanted)
-                          : std::abs(actual[i] - wanted) <= bound) {
+      const double bound = exact() ? 0 : bounds_[i];
+      if (std::bit_cast<uint64_t>(actual[i]) == std::bit_cast<uint64_t>(wanted) ||
+          (!exact() && std::abs(actual[i] - wanted) <= bound) ||
+          (reference::is_nan(static_cast<float>(wanted)) &&
+           reference::is_nan(static_cast<float>(actual[i])))) {
         continue;
       }
       char text[96];

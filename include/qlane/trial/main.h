@@ -12,41 +12,23 @@
 #include <vector>
 
 #include "qlane/dispatch/find.h"
-#include "qlane/trial/convolutions.h"
-#include "qlane/trial/data.h"
-#include "qlane/trial/elementwise.h"
-#include "qlane/trial/products.h"
-#include "qlane/trial/reductions.h"
+#include "qlane/trial/entry.h"
 
 namespace qlane::trial {
 
-// A variant without its type.
-struct Entry {
-  std::string name;
-  Status (*solve)(Problem&);
-  bool fixed_shapes;
-
-  template <class V>
-  static Entry of() {
-    const auto solve = [](Problem& problem) {
-      return attempt<V>(problem, Kind<typename V::Op::Params>{});
-    };
-    return {std::string(V::kName), solve, HasFixedShapes<V>};
-  }
-
-  // Prints a failure.
-  std::optional<Outcome> outcome(Size size, uint64_t seed, Target target) const {
-    Problem problem(size, seed, target);
-    const Status status = solve(problem);
-    Outcome& outcome = problem.outcome();
-    if (!status.ok()) outcome.failure = "refused: " + status.message();
-    if (outcome.failure.empty()) return outcome;
-    std::printf("FAILED  %s on %s, seed %s, shapes %s: %s\n", name.c_str(),
-                std::string(target_name(target)).c_str(), std::to_string(seed).c_str(),
-                outcome.shapes.c_str(), outcome.failure.c_str());
-    return std::nullopt;
-  }
-};
+// Prints a failure.
+inline std::optional<Outcome> outcome_of(const Entry& entry, Size size, uint64_t seed,
+                                         Target target) {
+  Problem problem(size, seed, target);
+  const Status status = entry.solve(problem);
+  Outcome& outcome = problem.outcome();
+  if (!status.ok()) outcome.failure = "refused: " + status.message();
+  if (outcome.failure.empty()) return outcome;
+  std::printf("FAILED  %s on %s, seed %s, shapes %s: %s\n", entry.name.c_str(),
+              std::string(target_name(target)).c_str(), std::to_string(seed).c_str(),
+              outcome.shapes.c_str(), outcome.failure.c_str());
+  return std::nullopt;
+}
 
 inline constexpr const char* kUsage =
     R"(Checks each variant against the scalar reference, then times it on one thread.
@@ -97,7 +79,7 @@ inline bool check_entry(const Entry& entry, const Options& options) {
     if (target != (wanted == Target::kBest ? supported_targets().front() : wanted)) continue;
     names.append(" ").append(target_name(target));
     uint64_t done = 0;
-    while (done < options.problems && entry.outcome(Size::kRandom, options.seed + done, target))
+    while (done < options.problems && outcome_of(entry, Size::kRandom, options.seed + done, target))
       ++done;
     passed = passed && done == options.problems;
   }
@@ -124,7 +106,7 @@ inline bool time_entries(std::span<const Entry> entries, const Options& options)
   for (const Entry& entry : entries) {
     for (const Size size : {Size::kSmall, Size::kLarge}) {
       if (entry.fixed_shapes && size == Size::kLarge) break;
-      const std::optional<Outcome> timed = entry.outcome(size, options.seed, target);
+      const std::optional<Outcome> timed = outcome_of(entry, size, options.seed, target);
       passed = passed && timed;
       if (!timed) continue;
       const char* label = size == Size::kSmall ? "small" : "large";
@@ -170,11 +152,6 @@ inline int run_entries(std::vector<Entry> entries, int argc, const char* const* 
   for (const Entry& entry : entries)
     passed = (!options.checks || check_entry(entry, options)) && passed;
   return passed && (!options.times || time_entries(entries, options)) ? 0 : 1;
-}
-
-template <template <class...> class List, class... V>
-std::vector<Entry> entries_of(List<V...> /*variants*/) {
-  return {Entry::of<V>()...};
 }
 
 // `Variants` is a type list, such as the one in a generated all.h.

@@ -8,7 +8,7 @@
 #include <span>
 #include <string>
 #include <type_traits>
-#include <vector>
+#include <utility>
 
 #include "qlane/core/formats.h"
 #include "qlane/core/granular_params.h"
@@ -28,6 +28,7 @@ struct Coding {
   void (*store)(void* data, size_t index, double value) = nullptr;
 
   bool is_float() const { return min == max; }
+  size_t bytes(size_t elements) const { return ((elements * bits) + 7) / 8; }
 };
 
 template <class T>
@@ -78,17 +79,18 @@ inline constexpr Coding kPlain = coding_of<Format<T, Encoding::kPlain>>();
 class Tensor {
  public:
   Tensor(const Coding& coding, const Shape& shape)
-      : coding_(coding),
-        shape_(shape),
-        bytes_(std::make_shared<std::vector<std::byte>>(((size() * coding.bits) + 7) / 8)) {}
+      : Tensor(coding, shape,
+               std::shared_ptr<std::byte[]>(new std::byte[coding.bytes(shape.elements())]())) {}
+  Tensor(const Coding& coding, const Shape& shape, std::shared_ptr<std::byte[]> memory)
+      : coding_(coding), shape_(shape), memory_(std::move(memory)) {}
 
   const Coding& coding() const { return coding_; }
   const Shape& shape() const { return shape_; }
   size_t size() const { return shape_.elements(); }
-  std::span<std::byte> bytes() const { return *bytes_; }
+  std::span<std::byte> bytes() const { return {memory_.get(), coding_.bytes(size())}; }
 
-  double operator[](size_t index) const { return coding_.load(bytes_->data(), index); }
-  void set(size_t index, double value) const { coding_.store(bytes_->data(), index, value); }
+  double operator[](size_t index) const { return coding_.load(memory_.get(), index); }
+  void set(size_t index, double value) const { coding_.store(memory_.get(), index, value); }
 
   // Sets each element to value(its index).
   template <class F>
@@ -106,7 +108,7 @@ class Tensor {
   // T is the type that the coding stores.
   template <class T>
   std::span<T> span() const {
-    return {reinterpret_cast<T*>(bytes_->data()), bytes_->size() / sizeof(T)};
+    return {reinterpret_cast<T*>(memory_.get()), bytes().size() / sizeof(T)};
   }
   template <class T>
   operator View<T>() const {
@@ -116,7 +118,7 @@ class Tensor {
  private:
   Coding coding_;
   Shape shape_;
-  std::shared_ptr<std::vector<std::byte>> bytes_;
+  std::shared_ptr<std::byte[]> memory_;
 };
 
 inline std::string to_string(const Shape& shape) {

@@ -50,14 +50,18 @@ Tensor input_for(Problem& problem, const Shape& drawn) {
 template <class V>
 typename V::Params common_params(Problem& problem, [[maybe_unused]] double reach = 4) {
   typename V::Params params;
-  params.target = problem.target();
+  params.target = problem.parameter(problem.target());
   QLANE_TRIAL_SET(params, input, problem.quantization(kCoding<In<V>>));
   QLANE_TRIAL_SET(params, output, problem.quantization(kCoding<Out<V>>, reach));
   if constexpr (requires { params.clamp; }) {
     using T = decltype(params.clamp.min);
-    const Tensor bounds = problem.values(kPlain<T>, {2});
-    const auto [min, max] = std::minmax({bounds[0], bounds[1]});
-    if (problem.one_in(4)) params.clamp = {static_cast<T>(min), static_cast<T>(max)};
+    if (problem.one_in(4)) {
+      const Tensor bounds = problem.values(kPlain<T>, {2});
+      if (bounds.size() != 2) return params;
+      const auto [min, max] = std::minmax({bounds[0], bounds[1]});
+      params.clamp = {static_cast<T>(min), static_cast<T>(max)};
+      if (problem.parameter(int64_t{0}) != 0) std::swap(params.clamp.min, params.clamp.max);
+    }
   }
   return params;
 }
@@ -68,6 +72,10 @@ Result<V> create([[maybe_unused]] Problem& problem, const typename V::Params& pa
   if constexpr (requires { V::create(params, problem.buffer(V::kPackedBytes)); }) {
     return V::create(params, problem.buffer(V::kPackedBytes));
   } else {
+    if constexpr (requires { V::packed_bytes(params); }) {
+      const Result<size_t> bytes = V::packed_bytes(params);
+      if (bytes && problem.one_in(2)) return V::create(params, problem.buffer(*bytes));
+    }
     return V::create(params);
   }
 }
@@ -90,15 +98,39 @@ auto with_shapes(const F& f, const Arguments&... arguments) {
   }(std::make_index_sequence<kCount>());
 }
 
+inline void collect(const Tensor& tensor, Call& call) { call.tensors.push_back(tensor); }
+inline void collect(const auto& /*other*/, Call& /*call*/) {}
+
+// A tensor is replaced by its argument; anything else is passed as it is.
+inline const Argument& pass(const Tensor& /*tensor*/, const Argument* argument) {
+  return *argument;
+}
+inline const auto& pass(const auto& other, const Argument* /*argument*/) { return other; }
+
 // The first kInputs arguments decide the size of the workspace.
 template <size_t kInputs = 1, class V, class... Arguments>
 Status run(Problem& problem, const V& variant, const Arguments&... arguments) {
   const auto& op = unfixed(variant);
-  size_t bytes = with_shapes<kInputs>(
-      [&](const auto&... shapes) { return op.workspace_bytes(shapes...); }, arguments...);
-  if constexpr (requires { V::kWorkspaceBytes; }) bytes = V::kWorkspaceBytes;
-  const std::span<std::byte> workspace = problem.buffer(bytes);
-  return problem.run([&] { return op.run(arguments..., workspace); });
+  Call call;
+  size_t places[sizeof...(Arguments)] = {};
+  size_t* next = places;
+  ((*next++ = call.tensors.size(), collect(arguments, call)), ...);
+  call.workspace_bytes = [&]([[maybe_unused]] size_t workers) {
+    if constexpr (requires { V::kWorkspaceBytes; }) {
+      return V::kWorkspaceBytes;
+    } else {
+      return with_shapes<kInputs>(
+          [&](const auto&... shapes) { return op.workspace_bytes(shapes..., workers); },
+          arguments...);
+    }
+  };
+  call.run = [&](const Argument* given, std::span<std::byte> workspace,
+                 const AnyExecutor& executor) {
+    return [&]<size_t... kIndex>(std::index_sequence<kIndex...>) {
+      return op.run(pass(arguments, given + places[kIndex])..., workspace, executor);
+    }(std::index_sequence_for<Arguments...>());
+  };
+  return problem.run(call);
 }
 
 // The whole trial of an operator with one output and no state. `expect` is called as the reference
