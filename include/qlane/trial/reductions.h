@@ -127,12 +127,11 @@ Status attempt(Problem& problem, Kind<AvgPoolParams>) {
     if constexpr (!In<V>::kQuantized) {
       const Tensor sizes = input.clone().fill([&](size_t i) { return std::abs(input[i]); });
       const Tensor means = output.clone();
-      const Tensor sums = output.clone();
+      const Tensor counts = output.clone();
       reference::avg_pool<float>(given, sizes, means);
       given.divisor_override = 1;
-      reference::avg_pool<float>(given, sizes, sums);
-      // (n + 1) * the mean of n magnitudes
-      output.allow([&](size_t i) { return 0x1p-24 * (sums[i] + means[i]); });
+      reference::avg_pool<float>(given, sizes.fill([](size_t) { return 1; }), counts);
+      output.allow([&](size_t i) { return 0x1p-24 * (counts[i] + 1) * std::abs(means[i]); });
     }
   });
 }
