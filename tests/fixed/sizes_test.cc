@@ -206,7 +206,7 @@ TEST_CASE("each machine's own bound holds for a sliding depthwise layer") {
       .input = {1, 3, 3, 2}, .weights = {2, 3, 3, 1}, .groups = 2, .max_bias = 0};
   for_each_target([&](Target target) {
     const size_t lanes = detail::find_kernel<detail::GemmFor<int8_t, int8_t, int8_t>>(target).lanes;
-    const detail::Machine machine = {lanes, 4, false};
+    const detail::Machine machine = {lanes, 4};
     CHECK(measure<SmallConv>(layer, {.target = target}).workspace_bytes <=
           checked_fixed_sizes<SmallConv>(layer, {&machine, 1})->workspace_bytes);
   });
