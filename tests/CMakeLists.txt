@@ -75,6 +75,10 @@ endif()
 
 qlane_add_runner_test(runner runner_test.cmake "SCRATCH=${CMAKE_CURRENT_BINARY_DIR}/runner_files")
 
+add_test(NAME include-order
+  COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}/include/qlane"
+          -P "${CMAKE_CURRENT_SOURCE_DIR}/core/include_order.cmake")
+
 add_subdirectory(consumers)
 add_subdirectory(custom)
 add_subdirectory(lint EXCLUDE_FROM_ALL)

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstdint>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "conv/problem.h"
@@ -129,6 +130,26 @@ TEST_CASE("dynamic linear equals the reference") {
       drawn(variant, size, random).check(random);
     }
     drawn(variant, LinearSize{.rows = 200, .channels = 3, .depth = 5}, random).check(random);
+  });
+}
+
+TEST_CASE("dynamic linear with one range for the tensor") {
+  for_each_variant(kLinears, [](const LayerVariant& variant, Random& random) {
+    for (const int64_t rows : {0, 1, 5, 200}) {
+      LayerProblem problem =
+          linear_problem(variant, {.rows = rows, .channels = 21, .depth = 13}, &random);
+      problem.arguments.input_granularity = Granularity::kPerTensor;
+      drawn(std::move(problem), 1, random).check(random);
+    }
+    // The second row takes the first one's step of 2, and its ties go to even.
+    LayerProblem problem = linear_problem(variant, {.rows = 2, .channels = 1, .depth = 2});
+    problem.arguments.input_granularity = Granularity::kPerTensor;
+    problem.weights.repeat({1});
+    problem.input.repeat({510, 0, 1, 5});
+    problem.expected.repeat({510, 4});
+    problem.check_with_reference(random);
+    check_create_refuses(problem, "input_granularity",
+                         [](LayerArguments& a) { a.input_granularity = Granularity{2}; });
   });
 }
 

@@ -78,6 +78,14 @@ TEST_CASE("activation: the gated functions are within 4e-7 of the larger of 1 an
   }
 }
 
+TEST_CASE("activation: square roots") {
+  for_each_target([&](Target target) {
+    CHECK(apply(Function::kSqrt, {0, 2, 0x1p-140F, 6.25F, INFINITY}, target) ==
+          std::vector<float>{0, 1.41421354F, 0x1p-70F, 2.5F, INFINITY});
+    for (const float value : apply(Function::kSqrt, {-1, NAN}, target)) CHECK(std::isnan(value));
+  });
+}
+
 TEST_CASE("activation: special values") {
   const std::vector<float> input = {-INFINITY, -FLT_MAX, -88, 0, 89, FLT_MAX, INFINITY};
   for_each_target([&](Target target) {

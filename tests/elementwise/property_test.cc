@@ -32,7 +32,7 @@ ElementCall draw_call(const Variant& variant, Random& random) {
                       .clamp = variant.output->is_float
                                    ? random.clamp(-1, 1)
                                    : random.clamp(variant.output->min, variant.output->max),
-                      .function = static_cast<Function>(random.integer(0, 6))};
+                      .function = static_cast<Function>(random.integer(0, 7))};
   if (variant.input == variant.output && random.one_in(3)) call.output = call.a;
   return call;
 }

@@ -18,6 +18,7 @@
 #include "qlane/variants/lstm_dyn8xsym8s_f32.h"
 #include "qlane/variants/matmul_asym16sxasym16s_asym16s.h"
 #include "qlane/variants/matmul_asym8uxasym8s_asym8u.h"
+#include "qlane/variants/matmul_f32xf32_f32.h"
 
 namespace qlane::test {
 
@@ -28,8 +29,8 @@ Entries product_entries() {
           linear_sym16sxsym8s_f32, linear_asym16sxasym16s_asym16s, linear_asym32sxasym8s_asym32s,
           linear_asym8sxsym4s_asym8s, linear_dyn8xsym8s_f32, linear_dyn8xasym4u_f32,
           linear_f32xasym8u_f32, linear_f32xf32_f32, matmul_asym8uxasym8s_asym8u,
-          matmul_asym16sxasym16s_asym16s, lstm_dyn8xsym8s_f32, lstm_asym8sxsym8s_asym8s,
-          gru_f32xsym8s_f32, gru_sym16sxsym8s_sym16s>());
+          matmul_asym16sxasym16s_asym16s, matmul_f32xf32_f32, lstm_dyn8xsym8s_f32,
+          lstm_asym8sxsym8s_asym8s, gru_f32xsym8s_f32, gru_sym16sxsym8s_sym16s>());
 }
 
 }  // namespace qlane::test

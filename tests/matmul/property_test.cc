@@ -181,5 +181,27 @@ TEST_CASE("matmul: a product worked out by hand, with no allocation in create") 
   CHECK(output == std::array{2, 23, 3, 38});
 }
 
+TEST_CASE("matmul: floats, which take no quantization") {
+  using Op = Matmul<f32, f32, f32>;
+  const float a[] = {1, 2, 3, 0.5F};
+  const float b[] = {5, 6, 7, 8};
+  std::array<float, 4> output = {};
+  for_each_target([&](Target target) {
+    for (const bool transposed : {false, true}) {
+      const auto op = Op::create({.transpose_b = transposed, .target = target});
+      require_ok(op.status());
+      const GuardedMemory workspace(op->workspace_bytes({2, 2}, {2, 2}), Placement::kAtEnd);
+      require_ok(op->run({a, {2, 2}}, {b, {2, 2}}, {output.data(), {2, 2}}, workspace.bytes()));
+      CHECK(output == (transposed ? std::array{17.0F, 23.0F, 18.0F, 25.0F}
+                                  : std::array{19.0F, 22.0F, 18.5F, 22.0F}));
+      check_refused(op->run({a, {2, 2}}, {b, {2, 2}}, {.a_scales = {a, 2}}, {output.data(), {2, 2}},
+                            workspace.bytes()),
+                    "channels");
+    }
+  });
+  check_refused(Op::create({.b = {.scale = 2}}).status(), "b.scale");
+  check_refused(Op::create({.a = {.zero_point = 1}}).status(), "a.zero_point");
+}
+
 }  // namespace
 }  // namespace qlane::test::matmul_property_test

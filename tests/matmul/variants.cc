@@ -1,6 +1,7 @@
 #include "matmul/variants.h"
 
 #include <array>
+#include <boost/mp11/algorithm.hpp>
 #include <memory>
 #include <utility>
 
@@ -101,7 +102,8 @@ constexpr auto describe_matmuls(boost::mp11::mp_list<V...> /*variants*/) {
 }  // namespace
 
 std::span<const MatmulVariant> matmul_variants() {
-  static constexpr auto kAll = describe_matmuls(MatmulVariants{});
+  static constexpr auto kAll =
+      describe_matmuls(boost::mp11::mp_remove<MatmulVariants, matmul_f32xf32_f32>{});
   return kAll;
 }
 

@@ -45,6 +45,7 @@ struct MatmulVariant {
                     const AnyView& output);
 };
 
+// The quantized ones.
 std::span<const MatmulVariant> matmul_variants();
 
 }  // namespace qlane::test

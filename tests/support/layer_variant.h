@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "qlane/core/conv_params.h"
+#include "qlane/core/dynamic_params.h"
 #include "support/any_operator.h"
 #include "support/format_info.h"
 
@@ -27,6 +28,7 @@ struct LayerArguments {
   Quantization output = {};
   std::optional<Bounds> clamp = {};
   Target target = Target::kBest;
+  Granularity input_granularity = Granularity::kPerRow;
 };
 
 struct LayerVariant {
@@ -65,6 +67,8 @@ typename V::Params params_for(const LayerArguments& arguments) {
   if constexpr (requires { params.output; }) params.output = arguments.output;
   params.clamp = typed<StorageOf<typename V::OutputFormat>>(arguments.clamp);
   params.target = arguments.target;
+  if constexpr (requires { params.input_granularity; })
+    params.input_granularity = arguments.input_granularity;
   return params;
 }
 

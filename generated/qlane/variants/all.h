@@ -110,6 +110,7 @@
 #include "qlane/variants/matmul_asym8uxasym8s_s32.h"
 #include "qlane/variants/matmul_asym8uxasym8u_asym8u.h"
 #include "qlane/variants/matmul_asym8uxasym8u_s32.h"
+#include "qlane/variants/matmul_f32xf32_f32.h"
 #include "qlane/variants/max_pool_asym16s.h"
 #include "qlane/variants/max_pool_asym8s.h"
 #include "qlane/variants/max_pool_asym8u.h"
@@ -289,7 +290,8 @@ using MatmulVariants = boost::mp11::mp_list<
     matmul_asym8sxasym8u_s32,
     matmul_asym16sxasym8s_asym16s,
     matmul_asym16sxasym16s_asym16s,
-    matmul_asym32sxasym8s_asym32s>;
+    matmul_asym32sxasym8s_asym32s,
+    matmul_f32xf32_f32>;
 
 using MaxPoolVariants = boost::mp11::mp_list<
     max_pool_asym8s,

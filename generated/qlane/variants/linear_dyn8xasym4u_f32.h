@@ -41,6 +41,8 @@ class linear_dyn8xasym4u_f32 {
     // If not 0, each run of this many input channels, a multiple of 8 up to 2048, has its own scale
     // and zero point: they are [N, blocks], and the bias is real.
     int64_t block_size = 0;
+    // Whether each row has its own range, or all share one, as in ONNX and PyTorch.
+    Granularity input_granularity = Granularity::kPerRow;
     // The instruction set to run on.
     Target target = Target::kBest;
   };
@@ -101,6 +103,7 @@ class linear_dyn8xasym4u_f32 {
         .clamp = params.clamp,
         .target = params.target,
         .block_size = params.block_size,
+        .input_granularity = params.input_granularity,
     };
   }
 

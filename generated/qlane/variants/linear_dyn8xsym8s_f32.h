@@ -36,6 +36,8 @@ class linear_dyn8xsym8s_f32 {
     Bias bias = {};
     // Optional bounds on the stored output, such as a fused ReLU.
     Clamp<float> clamp = {};
+    // Whether each row has its own range, or all share one, as in ONNX and PyTorch.
+    Granularity input_granularity = Granularity::kPerRow;
     // The instruction set to run on.
     Target target = Target::kBest;
   };
@@ -94,6 +96,7 @@ class linear_dyn8xsym8s_f32 {
         .bias = params.bias,
         .clamp = params.clamp,
         .target = params.target,
+        .input_granularity = params.input_granularity,
     };
   }
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "qlane/core/status.h"
 #include "qlane/core/target.h"
 
 namespace qlane {
@@ -20,4 +21,12 @@ struct DynamicQuantizeParams {
   Target target = Target::kBest;
 };
 
+namespace detail {
+
+constexpr Status check_granularity(const char* name, Granularity granularity) noexcept {
+  if (granularity <= Granularity::kPerTensor) return {};
+  return {Code::kInvalidValue, name, "is not a Granularity"};
+}
+
+}  // namespace detail
 }  // namespace qlane

@@ -45,6 +45,7 @@ enum class Function : uint32_t {
   kGeluTanh,   // x * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 * x^3))) / 2
   kSilu,       // x * sigmoid(x)
   kHardSwish,  // x * min(max(x + 3, 0), 6) / 6
+  kSqrt,       // NaN below 0
 };
 
 struct ActivationParams {
@@ -99,7 +100,7 @@ struct WhereParams {
 
 namespace detail {
 
-inline constexpr size_t kFunctionCount = static_cast<size_t>(Function::kHardSwish) + 1;
+inline constexpr size_t kFunctionCount = static_cast<size_t>(Function::kSqrt) + 1;
 
 constexpr Status check_function(Function function) noexcept {
   if (static_cast<size_t>(function) < kFunctionCount) return {};

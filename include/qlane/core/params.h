@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "qlane/core/dynamic_params.h"
 #include "qlane/core/formats.h"
 #include "qlane/core/quantization.h"
 #include "qlane/core/target.h"
@@ -40,6 +41,9 @@ struct LinearParams {
   // f32(sum) * scale in the above is (the blocks' f32(exact sum) * weight scale, added in order) *
   // input.scale.
   int64_t block_size = 0;
+  // For dyn8 input without blocks. kPerTensor quantizes as ONNX's DynamicQuantizeLinear does: all
+  // rows share one range, and are divided by its scale.
+  Granularity input_granularity = Granularity::kPerRow;
 };
 
 // clamp(saturate(round_half_even(input * (1 / output.scale)) + output.zero_point)).

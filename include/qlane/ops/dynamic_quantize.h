@@ -30,9 +30,7 @@ class DynamicQuantize {
                            "DynamicQuantize takes asym8u or asym8s");
 
   static Result<DynamicQuantize> create(Params params) noexcept {
-    if (params.granularity > Granularity::kPerTensor) {
-      return Status{Code::kInvalidValue, "granularity", "is not a Granularity"};
-    }
+    QLANE_RETURN_IF_ERROR(detail::check_granularity("granularity", params.granularity));
     QLANE_RETURN_IF_ERROR(detail::resolve_target(params.target));
     return DynamicQuantize(params);
   }

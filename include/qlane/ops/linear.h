@@ -110,7 +110,7 @@ class Linear {
     workspace = workspace.first(needed);
     QLANE_RETURN_IF_ERROR(detail::check_separate(from, to, workspace));
     QLANE_RETURN_IF_ERROR(memory_.check_untouched(to.extent(), workspace));
-    engine_.visit([&](const auto& matrix) { matrix.run(from, to, workspace, executor); });
+    engine_.run(from, to, workspace, executor);
     return {};
   }
 

@@ -33,6 +33,8 @@ inline double evaluate(Function function, double x) noexcept {
       return gated(sigmoid(x));
     case Function::kHardSwish:
       return gated(min_of(max_of(x + 3, 0.0), 6.0) / 6);
+    case Function::kSqrt:
+      return std::sqrt(max_of(x, 0.0));  // NaN would be stored as 0 too
   }
   return 0;
 }

@@ -33,9 +33,9 @@ class Matmul {
   static constexpr int64_t kInt32Terms = Formats::kInt32Terms;
 
   static Result<Matmul> create(const Params& /*params*/) noexcept
-      QLANE_REFUSES_UNLESS((Formats::kPossible && A::kQuantized && !Formats::kNibbles),
+      QLANE_REFUSES_UNLESS((Formats::kPossible && !Formats::kMixed && !Formats::kNibbles),
                            "Matmul takes 8- or 16-bit quantized operands, or 32-bit with 8-bit, "
-                           "and gives a quantized format, s32 or f32");
+                           "and gives a quantized format, s32 or f32. Or all three are f32");
 
   // Allocates nothing.
   static Result<Matmul> create(const Params& params) noexcept {
@@ -48,6 +48,10 @@ class Matmul {
     QLANE_RETURN_IF_ERROR(check_clamp(params.clamp));
     QLANE_RETURN_IF_ERROR(
         check_multiplier("b.scale", params.a.scale, params.b.scale, params.output.scale));
+    if (Formats::kReal && (params.a.scale != 1.0F || params.b.scale != 1.0F)) {
+      return Status{Code::kInvalidValue, params.a.scale != 1.0F ? "a.scale" : "b.scale",
+                    Formats::kOnlyQuantized};
+    }
     Matmul op;
     op.params_ = params;
     QLANE_RETURN_IF_ERROR(resolve_target(op.params_.target));
@@ -196,11 +200,15 @@ class Matmul {
   template <class F>
   static int32_t read_zero(const std::byte* values, size_t index) noexcept {
     if constexpr (detail::kQuantizedIn<F>) return detail::part_at<StorageOf<F>>(values, 0)[index];
-    return 0;  // create() refuses the format
+    return 0;  // the format has none
   }
 
   Status check_channels(const Channels& given, const Shape& output,
                         Tensors& tensors) const noexcept {
+    if (Formats::kReal && !(given.a_scales.absent() && given.a_zero_points.absent() &&
+                            given.b_scales.absent() && given.b_zero_points.absent())) {
+      return {Code::kInvalidValue, "channels", Formats::kOnlyQuantized};
+    }
     float a_scale = params_.a.scale;
     float b_scale = params_.b.scale;
     QLANE_RETURN_IF_ERROR(
@@ -221,8 +229,17 @@ class Matmul {
                                     b_scale, params_.output.scale);
   }
 
+  Result<detail::WeightFeatures> features_for(const Tensors& /*tensors*/,
+                                              size_t terms) const noexcept
+    requires(Formats::kReal)
+  {
+    return detail::check_sums<float, float>("b", kernels_.gemm, {}, terms);
+  }
+
   // Zero points that come with the operands are taken to be the worst possible.
-  Result<detail::WeightFeatures> features_for(const Tensors& tensors, size_t terms) const noexcept {
+  Result<detail::WeightFeatures> features_for(const Tensors& tensors, size_t terms) const noexcept
+    requires(!Formats::kReal)
+  {
     using namespace detail;
     constexpr auto kWorstA = static_cast<int32_t>(kRangeOf<StorageOf<A>>.min);
     constexpr auto kWorstB = static_cast<int32_t>(kRangeOf<StorageOf<B>>.min);

@@ -29,6 +29,8 @@ inline double apply(Function function, double x) {
              2;
     case Function::kSilu:
       return x * sigmoid(x);
+    case Function::kSqrt:
+      return std::sqrt(x);
     case Function::kHardSwish:
       break;
   }

@@ -53,6 +53,15 @@ struct DynamicValues {
     }
   }
 
+  // By a given quantization, as ONNX does it.
+  DynamicValues(const Row<const float>& row, int64_t count, Quantization given)
+      : quantization(given) {
+    for (int64_t i = 0; i < count; ++i) {
+      const int64_t steps = is_nan(row[i]) ? 0 : round_half_even(divide(row[i], given.scale));
+      values.push_back(clamp_integer(steps + given.zero_point, Clamp<uint8_t>{}));
+    }
+  }
+
   std::vector<uint8_t> values;
   Quantization quantization;
 };

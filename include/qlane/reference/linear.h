@@ -62,8 +62,14 @@ void linear(const LinearParams<W, Out>& params, const View<const float>& input,
             const View<float>& output) {
   const int64_t channels = params.weights.shape()[0];
   const int64_t depth = params.weights.shape()[1];
+  DynamicRange whole;
+  for (int64_t i = 0; i < row_count(input.shape()) * depth; ++i)
+    whole.include(Row(input, i / depth)[i % depth]);
   for (int64_t row = 0; row < row_count(input.shape()); ++row) {
-    const DynamicValues quantized(Row(input, row), depth);
+    const DynamicValues quantized =
+        params.input_granularity == Granularity::kPerRow
+            ? DynamicValues(Row(input, row), depth)
+            : DynamicValues(Row(input, row), depth, whole.quantization());
     std::vector<float> products(static_cast<size_t>(channels));
     linear<asym8u>(product_params(params, quantized.quantization.zero_point),
                    {quantized.values.data(), {depth}}, {products.data(), {channels}});

@@ -25,7 +25,8 @@ class MatmulLine {
       : data_(matrix.data()), quantization_(whole) {
     if (!scales.absent()) quantization_.scale = scales.data()[offset_of(scales, position)];
     if (!zero_points.absent()) {
-      quantization_.zero_point = zero_points.data()[offset_of(zero_points, position)];
+      quantization_.zero_point =
+          static_cast<int32_t>(zero_points.data()[offset_of(zero_points, position)]);
     }
     const size_t axis = matrix.shape().rank() - (is_row ? 1 : 2);
     length_ = matrix.shape()[axis];
@@ -37,7 +38,7 @@ class MatmulLine {
 
   int64_t length() const { return length_; }
   float scale() const { return quantization_.scale; }
-  int64_t operator[](int64_t k) const {
+  SumOf<F> operator[](int64_t k) const {
     return centered<F>(data_[start_ + (k * step_)], quantization_.zero_point);
   }
 
@@ -61,7 +62,7 @@ StorageOf<Out> matmul_at(const MatmulParams<Out>& params, const View<const Stora
   line[line.rank() - 1] = position.back();
   const MatmulLine<B> column(b, params.transpose_b, params.b, channels.b_scales,
                              channels.b_zero_points, line);
-  int64_t sum = 0;
+  SumOf<A> sum = 0;
   for (int64_t k = 0; k < row.length(); ++k) sum += row[k] * column[k];
   const LinearParams<B, Out> stage = {.weight_scales = column.scale(),
                                       .input = {.scale = row.scale()},

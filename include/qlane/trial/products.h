@@ -28,6 +28,9 @@ Status attempt(Problem& problem, Kind<LinearParams<W, O>>) {
     QLANE_TRIAL_SET(params, block_size, problem.parameter(8 * problem.integer(1, 16)));
   }
   const int64_t block = V::op_params(params).block_size;
+  if (std::is_same_v<In<V>, dyn8> && block == 0 && problem.one_in(3)) {
+    QLANE_TRIAL_SET(params, input_granularity, problem.parameter(Granularity::kPerTensor));
+  }
   const Tensor weights = draw_layer<V>(problem, params, shape, shape[0],
                                        block <= 0 ? 0 : ((shape[1] - 1) / block) + 1);
   problem.outcome().multiply_adds =
@@ -63,26 +66,40 @@ Status attempt(Problem& problem, Kind<MatmulParams<O>>) {
   const Tensor b = problem.operand(
       kCoding<Weight<V>>, weight_shape<V>(form.transpose_b ? Shape{matrices, columns, terms}
                                                            : Shape{matrices, terms, columns}));
-  params.a = problem.quantization(a.coding());
-  params.b = problem.quantization(b.coding(), 1 / std::sqrt(static_cast<double>(terms + 1)));
+  if constexpr (In<V>::kQuantized) {
+    params.a = problem.quantization(a.coding());
+    params.b = problem.quantization(b.coding(), 1 / std::sqrt(static_cast<double>(terms + 1)));
+  }
   problem.outcome().multiply_adds =
       static_cast<double>(a.size()) * static_cast<double>(b.shape().back());
   using Channels = MatmulChannels<In<V>, Weight<V>>;
   Channels channels;
-  const auto draw_lines = [&](const Coding& coding, const Shape& shape, Quantization whole,
-                              auto& scales, auto& zero_points) {
+  [[maybe_unused]] const auto draw_lines = [&](const Coding& coding, const Shape& shape,
+                                               Quantization whole, auto& scales,
+                                               auto& zero_points) {
     if (!std::is_same_v<O, s32> && problem.one_in(8))
       scales = problem.argument(problem.reals(shape, whole.scale / 2, whole.scale));
     if (coding.encoding == Encoding::kAsymmetric && problem.one_in(8))
       zero_points = problem.argument(problem.values(coding, shape));
   };
-  if constexpr (!HasFixedShapes<V>) {
+  if constexpr (In<V>::kQuantized && !HasFixedShapes<V>) {
     draw_lines(a.coding(), {batch, rows}, params.a, channels.a_scales, channels.a_zero_points);
     draw_lines(b.coding(), {columns}, params.b, channels.b_scales, channels.b_zero_points);
   }
   const auto expect = [](const auto& given, const Tensor& left, const Tensor& right,
                          const Channels& lines, Expected& output) {
     reference::matmul<In<V>, Weight<V>>(given, left, right, output, lines);
+    if constexpr (!In<V>::kQuantized) {
+      const auto sizes = [](const Tensor& of) {
+        return of.clone().fill([&](size_t i) { return std::abs(of[i]); });
+      };
+      const Tensor sums(kCoding<f32>, output.shape());
+      reference::matmul<In<V>, Weight<V>, O>({given.transpose_a, given.transpose_b}, sizes(left),
+                                             sizes(right), sums);
+      const auto length =
+          static_cast<double>(detail::extent_from_back(left.shape(), given.transpose_a ? 1 : 0));
+      output.allow([&](size_t i) { return (length + 2) * 0x1p-24 * sums[i]; });
+    }
   };
   return exercise<V, 2>(problem, params, kCoding<O>, expect, a, b, channels);
 }

@@ -30,7 +30,8 @@ enum WeightEntry : size_t { kStartEntry, kFactorEntry, kOffsetEntry, kFirstWordE
 
 struct DepthwiseEpilogue {
   OutputRange range;
-  bool offsets;       // as in Scaling, as is the next
+  bool offsets;  // as in Scaling, as are the next two
+  bool offsets_first;
   float late_factor;  // but a float output takes it before the offsets, as a dynamic input's scale
   bool capped;        // false if saturation alone brings values below range.max
 };

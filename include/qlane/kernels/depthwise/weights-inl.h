@@ -50,18 +50,25 @@ struct WeightBlock {
   static HWY_INLINE void Scale(const DepthwiseEpilogue& epilogue, const std::byte* block,
                                std::index_sequence<S...> /*sums*/, V&... v) {
     const hn::RebindToFloat<D> df;
-    ((v = AsBits(
-          hn::Mul(hn::ConvertTo(df, v), AsFloats(Load(block, kFactorEntry, S % kChunkVectors))))),
-     ...);
-    if (HWY_UNLIKELY(epilogue.offsets)) {
+    ((v = AsBits(hn::ConvertTo(df, v))), ...);
+    if (HWY_LIKELY(!epilogue.offsets)) {
+      ((v = AsBits(hn::Mul(AsFloats(v), Real<S>(block, kFactorEntry)))), ...);
+    } else if (epilogue.offsets_first) {
+      ((v = AsBits(hn::Mul(FencedAdd(AsFloats(v), Real<S>(block, kOffsetEntry)),
+                           Real<S>(block, kFactorEntry)))),
+       ...);
+    } else {
       const auto late = hn::Set(df, epilogue.late_factor);
+      ((v = AsBits(hn::Mul(AsFloats(v), Real<S>(block, kFactorEntry)))), ...);
       if constexpr (std::is_same_v<T, float>)
         ((v = AsBits(hn::Mul(Fence(AsFloats(v)), late))), ...);
-      ((v = AsBits(
-            hn::Add(Fence(AsFloats(v)), AsFloats(Load(block, kOffsetEntry, S % kChunkVectors))))),
-       ...);
-      if constexpr (!std::is_same_v<T, float>)
-        ((v = AsBits(hn::Mul(Fence(AsFloats(v)), late))), ...);
+      ((v = AsBits(FencedAdd(AsFloats(v), Real<S>(block, kOffsetEntry)))), ...);
+      if constexpr (!std::is_same_v<T, float>) ((v = AsBits(hn::Mul(AsFloats(v), late))), ...);
     }
+  }
+
+  template <size_t kSum>
+  static HWY_INLINE VF32 Real(const std::byte* block, size_t entry) {
+    return AsFloats(Load(block, entry, kSum % kChunkVectors));
   }
 };

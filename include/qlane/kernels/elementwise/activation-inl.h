@@ -35,6 +35,7 @@ struct Activator : WithArgs<ConvertArgs> {
       return Gated(x, Sigmoid(hn::Mul(x, Polynomial(hn::Mul(x, x), 1.59576912F, 0.0713548163F))));
     }
     if constexpr (kFunction == Function::kSilu) return Gated(x, Sigmoid(x));
+    if constexpr (kFunction == Function::kSqrt) return hn::Sqrt(x);
     if constexpr (kFunction == Function::kHardSwish) {
       const V gate = hn::Mul(Fence(hn::Add(x, hn::Set(d, 3.0F))), hn::Set(d, 1.0F / 6));
       return hn::IfThenElse(IsNotANumber(x), x,

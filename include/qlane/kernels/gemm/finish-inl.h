@@ -1,5 +1,11 @@
 // Turns sums into output values.
 
+// An addition that is neither fused nor reordered with the operations around it.
+template <class V>
+HWY_INLINE V FencedAdd(V computed, V loaded) {
+  return Fence(hn::Add(Fence(computed), loaded));
+}
+
 template <class Output>
 struct Finisher {
   static constexpr bool kRaw = std::is_same_v<Output, RawSum>;
@@ -36,11 +42,14 @@ struct Finisher {
     } else {
       if (HWY_LIKELY(!narrowed)) ((v = AsBits(hn::ConvertTo(DOf<float>(), v))), ...);
       const float* factors = scaling.factors + column;
-      ((v = AsBits(hn::Mul(AsFloats(v), LoadNext(factors)))), ...);
-      if (HWY_UNLIKELY(scaling.offsets != nullptr)) {
-        const float* offsets = scaling.offsets + column;
+      if (HWY_LIKELY(scaling.offsets == nullptr)) {
+        ((v = AsBits(hn::Mul(AsFloats(v), LoadNext(factors)))), ...);
+      } else if (const float* offsets = scaling.offsets + column; scaling.offsets_first) {
+        ((v = AsBits(hn::Mul(FencedAdd(AsFloats(v), LoadNext(offsets)), LoadNext(factors)))), ...);
+      } else {
         const VF32 late = hn::Set(DOf<float>(), scaling.late_factor);
-        ((v = AsBits(hn::Mul(Fence(hn::Add(Fence(AsFloats(v)), LoadNext(offsets))), late))), ...);
+        ((v = AsBits(hn::Mul(AsFloats(v), LoadNext(factors)))), ...);
+        ((v = AsBits(hn::Mul(FencedAdd(AsFloats(v), LoadNext(offsets)), late))), ...);
       }
       if (std::is_same_v<T, float> && !scaling.range.bounded) return;
       ((v = ToOutputLanes<T>(AsFloats(v), scaling.range)), ...);

@@ -149,7 +149,8 @@ struct Scaling {
   const float* factors;
   const float* offsets;  // null for none
   OutputRange range;
-  float late_factor = 1;  // applies only with offsets
+  float late_factor = 1;       // applies only with offsets
+  bool offsets_first = false;  // (sum + offsets[column]) * factors[column] instead
 };
 
 struct FinishArgs {

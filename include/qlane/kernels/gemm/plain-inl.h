@@ -78,13 +78,12 @@ struct AcrossPacker {
   }
 };
 
-// Mixed panels hold the terms in the source's own order.
+// Float and mixed panels hold the terms in the source's own order.
 template <class W>
-void PackMixedAcross(const PackArgs& shared) {
+void PackRealAcross(const PackArgs& shared) {
   constexpr size_t kBandTerms = 32;
   const PackArgs args = shared;  // stores of bytes could alias the original
   const hn::Rebind<W, DI32> d;
-  const hn::Rebind<int8_t, DI32> d8;
   const size_t lanes = hn::Lanes(d);
   for (size_t first = 0; first < args.terms; first += kBandTerms) {
     const size_t end = min_of(first + kBandTerms, args.terms);
@@ -93,11 +92,15 @@ void PackMixedAcross(const PackArgs& shared) {
       const size_t left = args.columns - column;
       HWY_UNROLL(4)
       for (size_t term = first; term < end; ++term) {
-        const W* from = part_at<W>(args.source, term * args.source_stride + column);
+        const W* from = part_at<W>(args.source, term * args.source_stride) + column;
         const auto values =
             HWY_LIKELY(left >= lanes) ? hn::LoadU(d, from) : LoadFirst(d, from, left);
-        hn::StoreU(PlaneSplit<W, int8_t>::Plane(d, values, 0), d8,
-                   part_at<int8_t>(panel, term * lanes));
+        if constexpr (std::is_same_v<W, float>) {
+          StoreBytes(values, panel + term * lanes * sizeof(W));
+        } else {
+          hn::StoreU(PlaneSplit<W, int8_t>::Plane(d, values, 0), hn::Rebind<int8_t, DI32>(),
+                     part_at<int8_t>(panel, term * lanes));
+        }
       }
     }
   }
@@ -304,10 +307,10 @@ struct MixedColumnDots {
 template <class Dot, class Input, class Weight>
 PlainKernel MakeKernel(PlainFor<Input, Weight> /*key*/) {
   if constexpr (std::is_same_v<Weight, float>) {
-    return {nullptr, &ColumnDots<FloatDot, float, float, float>::Run};
+    return {&PackRealAcross<Weight>, &ColumnDots<FloatDot, float, float, float>::Run};
   } else if constexpr (std::is_same_v<Input, float>) {
     using Mixed = Lazy<MixedDot<false>, Dot>;
-    return {&PackMixedAcross<Weight>, &MixedColumnDots<Mixed, Weight>::Run,
+    return {&PackRealAcross<Weight>, &MixedColumnDots<Mixed, Weight>::Run,
             std::is_signed_v<Weight> ? &AcrossDots<Mixed>::Run : nullptr};
   } else {
     using Packed = DotFor<Dot, Input, Weight>;

@@ -21,7 +21,7 @@ struct DotColumnsArgs {
 };
 
 struct PlainKernel {
-  // Like pack, for a source that is [terms][columns]. Null for float weights.
+  // Like pack, for a source that is [terms][columns].
   void (*pack_across)(const PackArgs&);
   // Needs no packing, which a few rows could not repay. Null for types with several planes.
   void (*dot_columns)(const DotColumnsArgs&);

@@ -2,7 +2,8 @@
 
 // Where a tile gets its weights. When they need widening, the first tile of a block keeps what it
 // widened, and the others read that from the first-level cache.
-enum class Weights : uint32_t { kPacked, kPackedAndKeep, kKept };
+// kStreamed weights lie as kept ones do, but come from memory, and the next ones follow them.
+enum class Weights : uint32_t { kPacked, kPackedAndKeep, kKept, kStreamed };
 
 // The sums are a parameter pack because scalable vectors cannot form arrays. Sum T belongs to row
 // T / kPanels and panel T % kPanels. The compiler merges the repeated loads.
@@ -15,7 +16,9 @@ struct Tile<Dot, kRows, kPanels, kFrom, std::index_sequence<T...>> {
   template <size_t>
   using Sum = VOf<typename Dot::Sum>;
   static constexpr size_t kStepWords = Dot::kStepWords;
-  static constexpr bool kKept = kFrom == Weights::kKept;
+  static constexpr bool kKept = kFrom == Weights::kKept || kFrom == Weights::kStreamed;
+  // So many tiles share the prefetching, which would hold up a single one.
+  static constexpr size_t kPrefetchingTiles = 4;
 
   // The bytes from one word of weights to the next.
   static HWY_INLINE size_t WordStride() {
@@ -112,6 +115,10 @@ struct Tile<Dot, kRows, kPanels, kFrom, std::index_sequence<T...>> {
         if constexpr (kStepWords == 2)
           Word<1>(rows, at, weights, headers, panel_stride, keep, sums...);
       }
+      if constexpr (kFrom == Weights::kStreamed) {
+        __builtin_prefetch(keep);
+        keep += kStepWords * WordStride() / kPrefetchingTiles;
+      }
       weights += kStepWords * WordStride();
       at += kStepWords * 4;
     } while (at != end);
@@ -125,6 +132,10 @@ struct Tile<Dot, kRows, kPanels, kFrom, std::index_sequence<T...>> {
         kIsMixed<Dot> && !kKept ? args.headers + panel * panel_stride : nullptr;
     std::byte* keep = args.widened;
     const RowTerms& terms = args.terms;
+    if constexpr (kFrom == Weights::kStreamed) {
+      keep += terms.steps * kStepWords * WordStride() / kPrefetchingTiles *
+              (kPrefetchingTiles + row / kRows);
+    }
     const std::byte* rows[kRows];
     ((rows[T / kPanels] = terms.rows[row + T / kPanels]), ...);
     const size_t* segment = terms.segments;

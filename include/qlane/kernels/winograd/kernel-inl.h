@@ -116,8 +116,8 @@ struct Winograd {
       for (size_t position = 0; position < kWinogradPositions; ++position) {
         args.terms.skip = position * block.transformed_position_stride;
         args.sums = block.products + position * block.product_position_stride;
-        Tile<Dot, kTileRows<Dot>, kTilePanels<Dot>, Weights::kKept>::Run(args, 0, tiled,
-                                                                         set * kTilePanels<Dot>);
+        Tile<Dot, kTileRows<Dot>, kTilePanels<Dot>, Weights::kStreamed>::Run(
+            args, 0, tiled, set * kTilePanels<Dot>);
         if (tiled < block.squares) {
           Tile<Dot, 1, kTilePanels<Dot>, Weights::kKept>::Run(args, tiled, block.squares,
                                                               set * kTilePanels<Dot>);

@@ -76,9 +76,10 @@ struct ConvPlan {
 
     ConvLayer& layer = engine.layer;
     layer.kernel = find_kernel<typename Formats::Key>(target);
-    const Result<WeightFeatures> features = check_sums<Input, StorageOf<W>>(
-        "weights", layer.kernel, columns,
-        geometry->taps() * max_of<size_t>(geometry->group_inputs, 1));
+    const size_t terms = geometry->taps() * max_of<size_t>(geometry->group_inputs, 1);
+    split_large_bias<Formats>(columns, terms);
+    const Result<WeightFeatures> features =
+        check_sums<Input, StorageOf<W>>("weights", layer.kernel, columns, terms);
     QLANE_RETURN_IF_ERROR(features.status());
     if constexpr (kLayout == Layout::kChannelsFirst) {
       layer.transpose_input = find_kernel<TransposeFor<sizeof(Input)>>(target);

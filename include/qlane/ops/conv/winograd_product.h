@@ -168,7 +168,8 @@ class WinogradProduct {
             .narrowed = false,
             .rows = rows,
             .columns = columns,
-            .scaling = {part_at<float>(packed, weights_.factors) + column, offsets, layer_.range},
+            .scaling = {part_at<float>(packed, weights_.factors) + column, offsets, layer_.range, 1,
+                        layer_.features.offsets_first},
             .output = nullptr,
             .output_stride = 0};
   }

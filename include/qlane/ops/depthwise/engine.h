@@ -44,7 +44,7 @@ class DepthwiseConv {
     layer_.geometry = geometry;
     layer_.stages = kernel.general;
     layer_.vectors = kernel.vectors;
-    layer_.epilogue = {range, params.has_offsets(), params.late_factor(), true};
+    layer_.epilogue = {range, params.has_offsets(), params.split_bias, params.late_factor(), true};
     layer_.input_bytes = sizeof(Input);
     layer_.output_bytes = std::is_same_v<Output, RawSum> ? sizeof(int32_t) : sizeof(Output);
     layer_.mixed = kMixed;
@@ -72,7 +72,8 @@ class DepthwiseConv {
   void pack(const ConvWeights& weights, const ColumnParams& params, std::byte* packed) noexcept {
     const bool small_factors = DepthwisePacker(layer_, weights, params).pack(packed);
     set_packed(packed);
-    layer_.epilogue.capped = !saturates_ || !small_factors || layer_.epilogue.offsets;
+    layer_.epilogue.capped =
+        !saturates_ || !small_factors || (layer_.epilogue.offsets && !params.split_bias);
   }
 
   // For asym8u input whose quantization comes with each image. Call it before pack(), which then

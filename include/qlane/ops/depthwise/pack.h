@@ -18,7 +18,7 @@ class DepthwisePacker {
                   const ColumnParams& params) noexcept
       : layer_(layer), weights_(weights), params_(params) {}
 
-  // Returns whether every factor is below 1, so that a scaled sum stays within int32.
+  // Returns whether every factor is below 1/2, so that a scaled sum stays within int32.
   bool pack(std::byte* packed) noexcept {
     const size_t outputs = layer_.geometry.outputs();
     if (layer_.channels_last()) {
@@ -88,7 +88,7 @@ class DepthwisePacker {
         continue;
       }
       const auto factor = std::bit_cast<uint32_t>(params_.factor(channel));
-      small_factors_ &= (factor & kMagnitudeBits) < std::bit_cast<uint32_t>(1.0F);
+      small_factors_ &= (factor & kMagnitudeBits) < std::bit_cast<uint32_t>(0.5F);
       to.at(kStartEntry, i) = static_cast<uint32_t>(params_.integer_bias(channel));
       to.at(kFactorEntry, i) = factor;
       if (layer_.epilogue.offsets) {

@@ -44,7 +44,8 @@ struct Gemm {
   Scaling scaling(const std::byte* packed, size_t column) const noexcept {
     const float* offsets = part_at<float>(packed, layout.offsets);
     return {part_at<float>(packed, layout.factors) + column,
-            layout.features.offsets ? offsets + column : nullptr, range, late_factor};
+            layout.features.offsets ? offsets + column : nullptr, range, late_factor,
+            layout.features.offsets_first};
   }
 
   // Columns to take at a time. 64 keep the sums of a full block in the first-level cache;

@@ -33,9 +33,11 @@ struct ColumnParams {
   PerChannel<float> weight_scales = {};
   float output_scale = 1;
   LateBias late = {};
+  // Only the low byte of each bias goes into the sum. The rest is an offset that comes first.
+  bool split_bias = false;
 
   int64_t integer_bias(size_t column) const noexcept {
-    return late.enabled ? 0 : bias.integer(column);
+    return late.enabled ? 0 : bias.integer(column) & (split_bias ? 255 : -1);
   }
 
   // These four fill a Scaling.
@@ -43,8 +45,9 @@ struct ColumnParams {
     const float scale = rounded_product(input_scale, weight_scales[column]);
     return late.enabled ? scale : rounded_quotient(scale, output_scale);
   }
-  bool has_offsets() const noexcept { return late.enabled || bias.is_real(); }
+  bool has_offsets() const noexcept { return late.enabled || split_bias || bias.is_real(); }
   float offset(size_t column) const noexcept {
+    if (split_bias) return static_cast<float>(bias.integer(column) & ~int64_t{255});
     return late.enabled ? rounded_product(static_cast<float>(bias.integer(column)), late.scale)
                         : rounded_quotient(bias.real(column), output_scale);
   }
@@ -60,7 +63,7 @@ struct ColumnParams {
   }
 
   void write_offsets(size_t first_column, size_t count, float* offsets) const noexcept {
-    if (late.enabled || output_scale != 1.0F) {
+    if (late.enabled || split_bias || output_scale != 1.0F) {
       for (size_t i = 0; i < count; ++i) offsets[i] = offset(first_column + i);
       return;
     }
@@ -77,6 +80,7 @@ struct WeightFeatures {
   size_t pattern_planes = 0;     // 0 if there is no row term
   bool offsets = false;          // a real bias
   bool row_zero_points = false;  // the input's zero point differs between rows
+  bool offsets_first = false;    // as in Scaling
 };
 
 // The largest magnitude that a sum can reach, if that fits int64.
@@ -115,8 +119,12 @@ inline WeightFeatures needed_features(const GemmKernel& kernel, const ColumnPara
                                       int64_t sum_bound) noexcept {
   const bool row_term = needs_zero_points(kernel, params);
   const size_t planes = params.zero_points_along_terms ? kernel.weight.count : 1;
-  return {sum_bound > INT32_MAX, sum_bound >= (int64_t{1} << 51), row_term ? planes : 0,
-          params.has_offsets()};
+  return {sum_bound > INT32_MAX,
+          sum_bound >= (int64_t{1} << 51),
+          row_term ? planes : 0,
+          params.has_offsets(),
+          false,
+          params.split_bias};
 }
 
 // For a workspace that serves any parameters.

@@ -56,6 +56,8 @@ struct ProductFormats {
       boost::mp11::mp_if_c<sizeof(Input) + sizeof(Weight) == 2, int32_t, int64_t>>;
   static constexpr int64_t kInt32Terms = INT32_MAX / (reach_of<In>() * reach_of<W>());
 
+  static constexpr const char* kOnlyQuantized = "applies only to quantized values";
+
   // Checks the fields that LinearParams has after `weights`, for a layer of `columns` channels.
   template <class Params>
   [[gnu::cold]] static Result<ColumnParams> column_params(const Params& params, size_t columns,
@@ -95,8 +97,6 @@ struct ProductFormats {
   }
 
  private:
-  static constexpr const char* kOnlyQuantized = "applies only to quantized values";
-
   static Status check_bias(const Bias& bias, size_t columns) noexcept {
     if (bias.size() == 0) return {};
     if (kRaw && bias.is_real()) return {Code::kWrongType, "bias", "raw sums take an integer bias"};
@@ -137,6 +137,24 @@ constexpr Status check_term_count(const char* weights_name, size_t terms) noexce
 constexpr Status check_dynamic_terms(size_t terms) noexcept {
   if (terms <= kMaxTerms / 2) return {};
   return {Code::kTooLarge, "weights", "a sum has more than 2^23 terms"};
+}
+
+// Exporters give a dead channel a bias near 2^31. Floats hold a short sum and the upper bytes of
+// such a bias exactly, so adding those rounds as converting an int64 total would, and far sooner.
+template <class Formats>
+void split_large_bias(ColumnParams& params, size_t terms) noexcept {
+  using Input = typename Formats::Input;
+  if constexpr (sizeof(Input) == 1 && sizeof(typename Formats::Weight) == 1 && !Formats::kRaw) {
+    const auto within = [&](int64_t limit) {
+      int64_t bound = 0;
+      return bound_sums(params, kRangeOf<Input>, kRangeOf<typename Formats::Weight>, terms,
+                        bound) &&
+             bound <= limit;
+    };
+    if (within(INT32_MAX) || !within(UINT32_MAX)) return;
+    params.split_bias = true;
+    params.split_bias = within(1 << 24);
+  }
 }
 
 // Checks that sums of `terms` products stay within int64, and finds what they need.

@@ -45,6 +45,7 @@ struct LayerPlan {
     QLANE_RETURN_IF_ERROR(columns.status());
     source = {WeightSource::of(params.weights.data()), weights.stride, weights.count,
               weights.length, *columns};
+    split_large_bias<Formats>(source.params, source.terms);
     return {};
   }
 

@@ -37,6 +37,12 @@ class LinearEngine {
     const bool blockwise = kTakesBlocks && params.block_size != 0;
     QLANE_RETURN_IF_ERROR(
         Plan::check(blockwise ? without_blocks(params) : params, source.matrix, source.memory));
+    QLANE_RETURN_IF_ERROR(check_granularity("input_granularity", params.input_granularity));
+    one_range_ = params.input_granularity == Granularity::kPerTensor;
+    if (one_range_ && (!Plan::kDynamic || blockwise)) {
+      return {Code::kInvalidValue, "input_granularity",
+              "kPerTensor needs dyn8 input and no blocks"};
+    }
     source.target = params.target;
     QLANE_RETURN_IF_ERROR(resolve_target(source.target));
     const OutputRange range = output_range(params.clamp, params.output.zero_point);
@@ -61,6 +67,19 @@ class LinearEngine {
       if (!blocks_.empty()) return f(blocks_);
     }
     return f(matrix_);
+  }
+
+  // For a call that has been checked, with an output that is not empty.
+  template <class E>
+  void run(const InputRows& input, const OutputRows& output, std::span<std::byte> workspace,
+           E& executor) const noexcept {
+    if constexpr (Plan::kDynamic) {
+      if (one_range_) {
+        const Quantization shared = matrix_.quantization_of(input);
+        return matrix_.run(input, output, workspace, executor, Sweep::kForward, &shared);
+      }
+    }
+    visit([&](const auto& matrix) { matrix.run(input, output, workspace, executor); });
   }
 
   // As VectorProduct::try_run.
@@ -116,6 +135,7 @@ class LinearEngine {
 
   typename Plan::Matrix matrix_;
   [[no_unique_address]] std::conditional_t<kTakesBlocks, BlockwiseMatrix, NoBlocks> blocks_;
+  bool one_range_ = false;
 };
 
 }  // namespace qlane::detail
