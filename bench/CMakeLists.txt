@@ -13,6 +13,9 @@ if(OpenMP_FOUND)
 endif()
 
 include(peers/peers.cmake)
+if(OpenMP_FOUND)
+  add_subdirectory(models)
+endif()
 
 if(QLANE_BUILD_TESTS)
   qlane_provide_python()

@@ -110,9 +110,7 @@ def loops(lines: list[str]) -> Iterator[list[str]]:
             path.append(line)
             branch = BRANCH.match(line)
             goal = labels.get(branch[1]) if branch else None
-            if goal is not None and JUMP.match(line):
-                at = goal
-            elif goal is not None and goal in seen:
+            if goal is not None and (JUMP.match(line) or goal in seen):
                 at = goal
             if at == head:
                 yield path

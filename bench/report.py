@@ -15,6 +15,8 @@ INEXACT = [f"{peer}_inexact" for peer in PEERS]
 PEAK_OF_INPUT = {"s8": "int8", "u8": "int8", "s16": "int16", "u16": "int16", "f32": "f32"}
 # These round their float input to 8 bits before they multiply.
 DYNAMIC_OPS = {"dynamic_quantize_lstm"}
+# What the other interfaces are held against.
+RIVALS = {"cadence": "onnxruntime_plain", "onnx": "onnxruntime_plain", "create": "xnnpack_create"}
 MICROSECONDS = {"ns": 1e-3, "us": 1.0, "ms": 1e3, "s": 1e6}
 ABSENT = "-"
 
@@ -56,9 +58,9 @@ class Row:
         prefix = f"{self.name}/qlane_"
         return [name.removeprefix(prefix) for name in self.run.timings if name.startswith(prefix)]
 
-    def speed_up(self, rivals: Iterable[str]) -> float | None:
+    def speed_up(self, rivals: Iterable[str], own_name: str = "qlane") -> float | None:
         """The time of the fastest of `rivals` over qlane's."""
-        own = self.timing("qlane")
+        own = self.timing(own_name)
         times = [timing.microseconds for who in rivals if (timing := self.timing(who))]
         return min(times) / own.microseconds if own and times else None
 
@@ -184,6 +186,26 @@ def interface_table(rows: Sequence[Row]) -> str:
     return table(["row", "qlane", *others], lines)
 
 
+def rival_table(rows: Sequence[Row]) -> str:
+    lines = []
+    for interface, rival in RIVALS.items():
+        ratios = [ratio for row in rows if (ratio := row.speed_up([rival], f"qlane_{interface}"))]
+        if ratios:
+            mean = statistics.geometric_mean(ratios)
+            lines.append([interface, rival, str(len(ratios)), show(mean), show(min(ratios))])
+    return table(["interface", "against", "rows", "speed-up", "lowest"], lines) if lines else ""
+
+
+def summary(rows: Sequence[Row]) -> str:
+    ratios = [ratio for row in rows if (ratio := row.speed_up(PEERS))]
+    if not ratios:
+        return ""
+    return (
+        f"All {len(ratios)} rows: {statistics.geometric_mean(ratios):.2f}, the lowest "
+        f"{min(ratios):.2f}; {sum(ratio >= 1 for ratio in ratios)} are at 1.0 or more."
+    )
+
+
 def family_line(family: str, rows: Sequence[Row], targets: Mapping[str, float]) -> list[str]:
     speed_ups = {row.name: ratio for row in rows if (ratio := row.speed_up(PEERS))}
     compared = [row for row in rows if row.name in speed_ups]
@@ -239,10 +261,11 @@ def render(run: Run, rows: Sequence[Row], targets: Mapping[str, float]) -> str:
         row_table(row for row in rows if row.timing("qlane")),
         "Geometric means of the speed-up over the fastest peer of each row:",
         family_table(rows, targets),
+        summary(rows),
     ]
     if several := [row for row in rows if row.timing("qlane") and row.interfaces()]:
-        parts += ["The other interfaces of qlane:", interface_table(several)]
-    return "\n\n".join(parts)
+        parts += ["The other interfaces of qlane:", interface_table(several), rival_table(several)]
+    return "\n\n".join(filter(None, parts))
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

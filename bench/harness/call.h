@@ -18,6 +18,8 @@ struct Call {
   std::function<void()> run;
   // Untimed. Fills `output` if `run` does not.
   std::function<void()> finish = [] {};
+  // Optional, for a peer: checks and packs the weights again.
+  std::function<void()> create = {};
 };
 
 // One call that runs `steps` in order, and gives the last one's output.

@@ -56,6 +56,10 @@ void Registry::add_winners(const std::string& name, const Problem& problem,
                            const Trials::Winners& winners) {
   if (winners.correct) {
     add(name, problem, *winners.correct, Check::kWithinRounding);
+    if (winners.correct->create) {
+      add(name + kCreateSuffix, problem, checked_by(*winners.correct, winners.correct->create),
+          Check::kWithinRounding);
+    }
   } else {
     std::cerr << name << ": not run: no configuration gives the right result\n";
   }

@@ -57,14 +57,17 @@ class Registry {
   }
 
   // `<row>/<peer>` for each peer that gets the row right, and `<row>/<peer>_inexact` for each that
-  // is faster when it gets it wrong.
+  // is faster when it gets it wrong. With plain weights, `<peer>` ends in `_plain`.
   template <class P>
-  void add_peers(const std::string& row, Lazy<P>& problem) {
+  void add_peers(const std::string& row, Lazy<P>& problem, Weights weights = Weights::kConstant) {
     for (const auto& peer : peers_) {
-      if (!peer->has_attempt<P>()) continue;
-      const std::string name = row + "/" + peer->name();
-      if (!filter_.selects(name) && !filter_.selects(name + kInexactSuffix)) continue;
-      Trials trials(name, *problem.get().expected, options_.verbose);
+      if (!peer->has_attempt<P>() || !peer->takes(weights)) continue;
+      const std::string name =
+          row + "/" + peer->name() + (weights == Weights::kPlain ? "_plain" : "");
+      if (!filter_.selects(name) && !filter_.selects(name + kInexactSuffix) &&
+          !filter_.selects(name + kCreateSuffix))
+        continue;
+      Trials trials(name, *problem.get().expected, weights, options_.verbose);
       peer->attempt(problem.get(), trials);
       add_winners(name, problem.get(), trials.choose());
     }
@@ -76,6 +79,7 @@ class Registry {
  private:
   enum class Check : uint8_t { kSameBits, kWithinRounding, kCountWrong };
   static constexpr const char* kInexactSuffix = "_inexact";
+  static constexpr const char* kCreateSuffix = "_create";
 
   void add(const std::string& name, const Problem& problem, const Call& call, Check check);
   void add_winners(const std::string& name, const Problem& problem, const Trials::Winners& winners);

@@ -1,6 +1,7 @@
 // Finds a peer's fastest configuration for one row.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <limits>
 #include <optional>
@@ -13,6 +14,9 @@
 
 namespace qlane::bench {
 
+// Plain weights arrive with every call, as the compatible entry points get them.
+enum class Weights : uint8_t { kConstant, kPlain };
+
 class Trials {
  public:
   struct Winners {
@@ -20,8 +24,10 @@ class Trials {
     std::optional<Call> inexact;  // only if it beats every correct one
   };
 
-  Trials(std::string name, const Expected& expected, bool verbose)
-      : name_(std::move(name)), expected_(&expected), verbose_(verbose) {}
+  Trials(std::string name, const Expected& expected, Weights weights, bool verbose)
+      : name_(std::move(name)), expected_(&expected), weights_(weights), verbose_(verbose) {}
+
+  Weights weights() const { return weights_; }
 
   // Builds, runs and checks a configuration. One that throws does not apply to the row. A label
   // that `build` gives is added to this one.
@@ -39,6 +45,7 @@ class Trials {
 
   std::string name_;
   const Expected* expected_;
+  Weights weights_;
   bool verbose_;
   std::vector<Trial> trials_;
 };

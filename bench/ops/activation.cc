@@ -13,13 +13,14 @@ namespace qlane::bench {
 namespace {
 
 using NamedFunction = std::pair<std::string_view, Function>;
-constexpr std::array<NamedFunction, 7> kFunctions = {{{"sigmoid", Function::kSigmoid},
+constexpr std::array<NamedFunction, 8> kFunctions = {{{"sigmoid", Function::kSigmoid},
                                                       {"tanh", Function::kTanh},
                                                       {"exp", Function::kExp},
                                                       {"gelu", Function::kGelu},
                                                       {"gelu_tanh", Function::kGeluTanh},
                                                       {"silu", Function::kSilu},
-                                                      {"hard_swish", Function::kHardSwish}}};
+                                                      {"hard_swish", Function::kHardSwish},
+                                                      {"sqrt", Function::kSqrt}}};
 
 using Variant = activation_f32_f32;
 
@@ -50,8 +51,8 @@ void add(Function function, const Shape& shape, const std::string& name, Registr
 }
 
 Plan plan(const Row& row) {
-  const std::string chosen =
-      row.choice("function", {"sigmoid", "tanh", "exp", "gelu", "gelu_tanh", "silu", "hard_swish"});
+  const std::string chosen = row.choice(
+      "function", {"sigmoid", "tanh", "exp", "gelu", "gelu_tanh", "silu", "hard_swish", "sqrt"});
   return [function = std::ranges::find(kFunctions, chosen, &NamedFunction::first)->second,
           shape = row.shape({"elements"})](const std::string& name, Registry& registry) {
     add(function, shape, name + "/qlane", registry);

@@ -55,6 +55,7 @@ void add_row(const RecurrentSpec& spec, const std::string& name, Registry& regis
   auto problem = lazy_recurrent<GruProblem>(spec);
   registry.add_qlane(name + "/qlane", problem, variant.run);
   registry.add_peers(name, problem);
+  registry.add_peers(name, problem, Weights::kPlain);
   registry.add_qlane(name + "/qlane_create", problem, variant.create);
 
   RecurrentSpec dynamic = spec;

@@ -100,6 +100,7 @@ Plan plan(const Row& row) {
     registry.add_qlane(name + "/qlane_native", problem, float_variant(Cell::kLstm, true).run);
     registry.add_qlane(name + "/qlane_create", problem, pack);
     registry.add_qlane(name + "/qlane_onnx", problem, run_plain);
+    registry.add_peers(name, problem, Weights::kPlain);
   };
 }
 

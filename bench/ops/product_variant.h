@@ -66,6 +66,7 @@ struct ProductVariant {
     types.per_channel = false;
     auto per_tensor = problem(geometry, types);
     registry.add_qlane(row + "/qlane_cadence", per_tensor, cadence);
+    registry.add_peers(row, per_tensor, Weights::kPlain);
   }
 
   // `<variant>/<label>`, with typical zero points.

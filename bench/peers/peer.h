@@ -21,6 +21,7 @@ class Peer {
   virtual std::string name() const = 0;
   // Its version and limits, for the context of the run.
   virtual std::string description() const = 0;
+  virtual bool takes(Weights weights) const { return weights == Weights::kConstant; }
 
   template <class P>
   bool has_attempt() const {

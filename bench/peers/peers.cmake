@@ -24,24 +24,25 @@ if(QLANE_FETCH_PEERS)
   list(APPEND CMAKE_PREFIX_PATH "${prefix}")
 endif()
 
+# conda-forge's libraries need the newer C++ runtime beside them. The run path finds it, but the
+# linker sees only the compiler's.
+add_library(qlane_conda_runtime INTERFACE)
+target_link_options(qlane_conda_runtime INTERFACE $<$<PLATFORM_ID:Linux>:LINKER:--allow-shlib-undefined>)
+
 find_package(dnnl 3 CONFIG QUIET)
 # --threads reaches oneDNN through OpenMP.
 if(dnnl_FOUND AND DNNL_CPU_THREADING_RUNTIME STREQUAL OMP)
-  qlane_add_peer(onednn LIBRARIES DNNL::dnnl ${CMAKE_DL_LIBS})
+  qlane_add_peer(onednn LIBRARIES DNNL::dnnl qlane_conda_runtime ${CMAKE_DL_LIBS})
 endif()
 
 find_package(onnxruntime 1.18 CONFIG QUIET)
 if(onnxruntime_FOUND)
   # conda-forge's package keeps the headers further down than its own target says.
   get_target_property(folder onnxruntime::onnxruntime INTERFACE_INCLUDE_DIRECTORIES)
-  qlane_add_peer(onnxruntime INCLUDES "${folder}/core/session"
-                 LIBRARIES onnxruntime::onnxruntime)
-endif()
-
-# conda-forge's libraries need the newer C++ runtime beside them. The run path finds it, but the
-# linker sees only the compiler's.
-if(LINUX AND (dnnl_FOUND OR onnxruntime_FOUND))
-  target_link_options(qlane-bench PRIVATE LINKER:--allow-shlib-undefined)
+  add_library(qlane_onnxruntime INTERFACE)
+  target_include_directories(qlane_onnxruntime SYSTEM INTERFACE "${folder}/core/session")
+  target_link_libraries(qlane_onnxruntime INTERFACE onnxruntime::onnxruntime qlane_conda_runtime)
+  qlane_add_peer(onnxruntime LIBRARIES qlane_onnxruntime)
 endif()
 
 if(QLANE_XNNPACK_BUILD_DIR)

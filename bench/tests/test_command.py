@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -79,6 +80,14 @@ class CommandTest(unittest.TestCase):
             for who in ("qlane", *peers):
                 work = results[f"{row['name']}/{who}"].get("multiply_adds")
                 self.assertEqual(work, multiply_adds(row), row["name"])
+
+    def test_sampled_shapes_are_seeded_and_run(self):
+        command = [sys.executable, SMOKE.parents[1] / "sample_shapes.py", "--count=40", "--seed"]
+        first, again, other = (subprocess.check_output([*command, x], text=True) for x in "112")
+        self.assertEqual(first, again)
+        self.assertNotEqual(first, other)
+        _, results = self.results(self.suite(first), "--benchmark_filter=/qlane$")
+        self.assertEqual(len(results), 40)
 
     def test_without_a_suite_the_variants_run(self):
         name = "linear_asym8sxsym8s_asym8s"

@@ -74,6 +74,13 @@ class ReportTest(unittest.TestCase):
         self.assertIn("| row | qlane | cadence | native |", out)
         self.assertIn("| a | 10 | 1 | - |\n| b | 1 | - | 0.5 |", out)
 
+    def test_other_interfaces_meet_their_rivals(self):
+        more = [timed("a/onnxruntime_plain", 3), timed("a/qlane_create", 8)]
+        out = self.report(benchmarks=[*BENCHMARKS, *more, timed("a/xnnpack_create", 4)])[1]
+        self.assertIn("| cadence | onnxruntime_plain | 1 | 3.00 | 3.00 |", out)
+        self.assertIn("| create | xnnpack_create | 1 | 0.50 | 0.50 |", out)
+        self.assertIn("All 2 rows: 4.00, the lowest 2.00; 2 are at 1.0 or more.", out)
+
     def test_peak_grows_with_the_threads(self):
         self.assertIn("| 0.50 | 45% |", self.report(threads=2)[1])
 

@@ -19,10 +19,11 @@ OnnxGraph::Attributes attributes_of(const ConvProblem& problem) {
   return attributes;
 }
 
-OnnxGraph integer_graph(const ConvProblem& problem, const OnnxOperands& tensors) {
+OnnxGraph integer_graph(const ConvProblem& problem, const OnnxOperands& tensors, Weights kind) {
   OnnxGraph graph;
-  auto operands = tensors.leading(graph.input(tensors.input),
-                                  problem.arrange(tensors.weights, Layout::kChannelsFirst));
+  auto operands = tensors.leading(
+      graph.input(tensors.input),
+      graph.weights(problem.arrange(tensors.weights, Layout::kChannelsFirst), kind));
   operands.insert(operands.end(), {unit_scale(), zero_points_of(tensors.output), problem.bias});
   auto attributes = attributes_of(problem);
   if (problem.channels_last()) attributes["channels_last"] = 1;
@@ -32,7 +33,7 @@ OnnxGraph integer_graph(const ConvProblem& problem, const OnnxOperands& tensors)
 }
 
 // The float operators take only channels first.
-OnnxGraph float_graph(const ConvProblem& problem) {
+OnnxGraph float_graph(const ConvProblem& problem, Weights kind) {
   OnnxGraph graph;
   const auto transpose = [&](const std::string& name, const List& order) {
     return problem.channels_last() ? graph.node("Transpose", {name}, {{"perm", order}}) : name;
@@ -40,7 +41,8 @@ OnnxGraph float_graph(const ConvProblem& problem) {
   const std::string input = transpose(graph.input(problem.input.as(Type::kF32)), {0, 3, 1, 2});
   const Tensor weights = problem.arrange(problem.real_weights(), Layout::kChannelsFirst);
   transpose(graph.node(problem.transposed ? "ConvTranspose" : "Conv",
-                       {input, weights, problem.real_bias()}, attributes_of(problem)),
+                       {input, graph.weights(weights, kind), problem.real_bias()},
+                       attributes_of(problem)),
             {0, 2, 3, 1});
   return graph;
 }
@@ -48,11 +50,13 @@ OnnxGraph float_graph(const ConvProblem& problem) {
 void attempt(const OnnxRuntime& peer, const ConvProblem& problem, Trials& trials) {
   const auto attempt_graphs = [&](const std::string& label, bool change_layouts) {
     trials.attempt(label + "_f32", [&] {
-      return peer.call(float_graph(problem), problem.new_output(Type::kF32), change_layouts);
+      return peer.call(float_graph(problem, trials.weights()), problem.new_output(Type::kF32),
+                       change_layouts);
     });
     if (problem.transposed) return;
     attempt_signs(problem, label, trials, [&](const OnnxOperands& tensors) {
-      return peer.call(integer_graph(problem, tensors), tensors.output, change_layouts);
+      return peer.call(integer_graph(problem, tensors, trials.weights()), tensors.output,
+                       change_layouts);
     });
   };
   attempt_graphs("conv", true);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "harness/tensor.h"
+#include "harness/trials.h"
 
 namespace qlane::bench {
 
@@ -27,6 +28,10 @@ class OnnxGraph {
   std::string node(const std::string& op, const std::vector<Operand>& operands,
                    const Attributes& attributes = {}, const std::string& domain = {},
                    const std::vector<Tensor>& further_outputs = {});
+
+  Operand weights(const Tensor& tensor, Weights kind) {
+    return kind == Weights::kPlain ? Operand(input(tensor)) : tensor;
+  }
 
   const NamedTensors& inputs() const { return inputs_; }
   const NamedTensors& further_outputs() const { return further_outputs_; }

@@ -20,6 +20,7 @@ class OnnxRuntime final : public Peer {
 
   std::string name() const override { return "onnxruntime"; }
   std::string description() const override;
+  bool takes(Weights /*weights*/) const override { return true; }
 
   // Without `change_layouts`, the optimizer leaves each node in the layout that it was given.
   Call call(const OnnxGraph& graph, const Tensor& output, bool change_layouts = true) const;

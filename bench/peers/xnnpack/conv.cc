@@ -41,7 +41,9 @@ Call convolve(const Xnnpack& peer, const ConvProblem& problem, const Tensor& inp
   reshape(problem, steps.reshape, op, &bytes, nullptr, nullptr, peer.pool());
   const Tensor workspace = Tensor::scratch(bytes);
   Xnnpack::require(steps.setup(op.get(), workspace.data(), input.data<T>(), output.data<T>()));
-  return peer.call(op, {input, workspace}, output);
+  Call call = peer.call(op, {input, workspace}, output);
+  call.create = [=] { create(problem, steps.create, arguments...); };
+  return call;
 }
 
 template <class T>
@@ -89,9 +91,12 @@ Call through_nhwc(const Xnnpack& peer, const ConvProblem& problem, auto... argum
   if (problem.channels_last()) return layer(input, output);
   const Tensor from(input.coding(), input.shape());
   const Tensor to(output.coding(), output.shape());
-  return in_sequence({transpose(peer, input, problem.in_channels, from), layer(from, to),
-                      transpose(peer, to, problem.out_h() * problem.out_w(), output)},
-                     "between transposes");
+  const Call between = layer(from, to);
+  Call call = in_sequence({transpose(peer, input, problem.in_channels, from), between,
+                           transpose(peer, to, problem.out_h() * problem.out_w(), output)},
+                          "between transposes");
+  call.create = between.create;
+  return call;
 }
 
 void attempt(const Xnnpack& peer, const ConvProblem& problem, Trials& trials) {

@@ -10,11 +10,15 @@ Call build(const Xnnpack& peer, const LinearProblem& problem, const auto& steps,
            auto... arguments) {
   const Tensor input = problem.input.as(type_of<T>());
   const Tensor output = problem.new_output(type_of<T>());
-  const auto op = Xnnpack::create(steps.create, problem.k, problem.n, problem.k, problem.n,
-                                  arguments..., kNoFlags, nullptr);
+  const auto create = [=, k = problem.k, n = problem.n] {
+    return Xnnpack::create(steps.create, k, n, k, n, arguments..., kNoFlags, nullptr);
+  };
+  const auto op = create();
   Xnnpack::require(steps.reshape(op.get(), problem.m, peer.pool()));
   Xnnpack::require(steps.setup(op.get(), input.data<T>(), output.data<T>()));
-  return peer.call(op, {input}, output);
+  Call call = peer.call(op, {input}, output);
+  call.create = create;
+  return call;
 }
 
 // This operator scales the bias along with the sum.
@@ -23,8 +27,8 @@ Call float_by_8_bit(const Xnnpack& peer, const LinearProblem& problem) {
       peer, problem,
       Steps{xnn_create_fully_connected_nc_f32_qc8w, xnn_reshape_fully_connected_nc_f32_qc8w,
             xnn_setup_fully_connected_nc_f32_qc8w},
-      channel_scales(problem).data<float>(), problem.weights.as(Type::kS8).data<int8_t>(),
-      problem.bias.as(Type::kF32).data<float>(), -kInfinity, kInfinity);
+      Values<float>{channel_scales(problem)}, Values<int8_t>{problem.weights.as(Type::kS8)},
+      Values<float>{problem.bias.as(Type::kF32)}, -kInfinity, kInfinity);
 }
 
 void attempt(const Xnnpack& peer, const LinearProblem& problem, Trials& trials) {

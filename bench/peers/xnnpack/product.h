@@ -18,6 +18,14 @@ T zero_point_as(Coding coding) {
   return static_cast<T>(coding.as(type_of<T>()).zero_point);
 }
 
+// An argument that keeps its tensor alive.
+template <class T>
+struct Values {
+  Tensor tensor;
+
+  operator const T*() const { return tensor.data<T>(); }  // NOLINT(*-explicit-*)
+};
+
 inline Tensor channel_scales(const ProductProblem& problem) {
   Tensor scales({}, problem.bias.shape());
   for (size_t i = 0; i < scales.size(); ++i) scales.set_value(i, problem.scale(i));
@@ -39,8 +47,8 @@ void attempt_layer_types(const ProductProblem& problem, Trials& trials, const Bu
   if (is_all_8_bit(problem) && has_symmetric_8_bit_weights(problem)) {
     trials.attempt("qs8_qc8w", [&] {
       return build(int8_t{}, zero_point_as<int8_t>(problem.input.coding()), 1.0F,
-                   channel_scales(problem).data<float>(),
-                   problem.weights.as(Type::kS8).data<int8_t>(), problem.bias.data<int32_t>(),
+                   Values<float>{channel_scales(problem)},
+                   Values<int8_t>{problem.weights.as(Type::kS8)}, Values<int32_t>{problem.bias},
                    zero_point_as<int8_t>(problem.output), 1.0F, int8_t{INT8_MIN}, int8_t{INT8_MAX});
     });
   }
@@ -49,12 +57,12 @@ void attempt_layer_types(const ProductProblem& problem, Trials& trials, const Bu
       return build(uint8_t{}, zero_point_as<uint8_t>(problem.input.coding()), 1.0F,
                    zero_point_as<uint8_t>(problem.weights.coding()),
                    static_cast<float>(problem.scale(0)),
-                   problem.weights.as(Type::kU8).data<uint8_t>(), problem.bias.data<int32_t>(),
+                   Values<uint8_t>{problem.weights.as(Type::kU8)}, Values<int32_t>{problem.bias},
                    zero_point_as<uint8_t>(problem.output), 1.0F, uint8_t{0}, uint8_t{UINT8_MAX});
     });
   }
   trials.attempt("f32", [&] {
-    return build(float{}, problem.real_weights().data<float>(), problem.real_bias().data<float>(),
+    return build(float{}, Values<float>{problem.real_weights()}, Values<float>{problem.real_bias()},
                  -kInfinity, kInfinity);
   });
 }

@@ -1,4 +1,4 @@
-// XNNPACK, through its operators. Create, reshape and setup are not timed.
+// XNNPACK, through its operators. Create is timed apart, and reshape and setup not at all.
 #pragma once
 
 #include <xnnpack.h>
