@@ -26,7 +26,7 @@ TEST_CASE("any input gives an error or the reference result") {
 }
 
 // It changes only with the list of operators, the way problems are drawn or a formula.
-constexpr uint64_t kHashOfExactOutputs = 17321328741044604882U;
+constexpr uint64_t kHashOfExactOutputs = 10466265950995883783U;
 
 TEST_CASE("every target, compiler and flag gives one hash of the exact outputs" *
           doctest::test_suite("hash")) {

@@ -18,21 +18,41 @@ struct Finisher {
     StoreOutput(s0, s1, s2, s3, scaling.range, count, part_at<T>(row, 0) + column);
   }
 
-  static void Run(const FinishArgs& shared) {
-    const FinishArgs args = shared;  // stores of bytes could alias the original
-    const DI32 d;
-    const size_t lanes = hn::Lanes(d);
-    for (size_t row = 0; row < args.rows; ++row) {
-      for (size_t column = 0; column < args.columns; column += kGroupPanels * lanes) {
-        const int32_t* sums = args.sums + row * args.sums_stride + column;
-        Group(args.scaling, args.narrowed, column, args.columns - column,
-              args.output + row * args.output_stride, hn::Load(d, sums), hn::Load(d, sums + lanes),
-              hn::Load(d, sums + 2 * lanes), hn::Load(d, sums + 3 * lanes));
+  static void Run(const FinishArgs& args) {
+    const Scaling& scaling = args.scaling;
+    if constexpr (kTunedTarget && sizeof(T) == 1) {
+      // Short sums would notice the branches.
+      if (!args.narrowed && scaling.offsets == nullptr) {
+        return Rows(args, {scaling.factors, nullptr, scaling.range}, false);
       }
     }
+    Rows(args, scaling, args.narrowed);
   }
 
  private:
+  // By value, as stores of bytes could alias the originals.
+  static HWY_INLINE void Rows(const FinishArgs args, const Scaling scaling, bool narrowed) {
+    const DI32 d;
+    const size_t lanes = hn::Lanes(d);
+    // Where rows have no gaps, whole vectors may run on into those that are yet to be written.
+    const size_t run_on = args.output_stride == args.columns * sizeof(T) ? args.columns : 0;
+    const int32_t* sums = args.sums;
+    std::byte* output = args.output;
+    size_t room = args.columns + (args.rows - 1) * run_on;
+    for (size_t rows = args.columns == 0 ? 0 : args.rows; rows != 0; --rows) {
+      size_t column = 0;
+      do {
+        const int32_t* from = sums + column;
+        Group(scaling, narrowed, column, room - column, output, hn::Load(d, from),
+              hn::Load(d, from + lanes), hn::Load(d, from + 2 * lanes),
+              hn::Load(d, from + 3 * lanes));
+      } while ((column += kGroupPanels * lanes) < args.columns);
+      sums += args.sums_stride;
+      output += args.output_stride;
+      room -= run_on;
+    }
+  }
+
   // Replaces consecutive vectors of sums with their output lanes.
   template <class... V>
   static HWY_INLINE void Scaled(const Scaling& scaling, bool narrowed, size_t column, V&... v) {

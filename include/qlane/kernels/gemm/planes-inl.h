@@ -57,9 +57,12 @@ struct PlaneSplit<float, float> {
 };
 
 template <class T, class Fed>
+using FeedTag = hn::Rebind<T, DOf<std::conditional_t<PlaneSplit<T, Fed>::kWidened, Fed, T>>>;
+
+template <class T, class Fed>
 HWY_INLINE void FeedRow(const T* from, size_t terms, size_t plane, Fed* to) {
   using Split = PlaneSplit<T, Fed>;
-  const hn::Rebind<T, DOf<std::conditional_t<Split::kWidened, Fed, T>>> d;
+  const FeedTag<T, Fed> d;
   const hn::Rebind<Fed, decltype(d)> d_fed;
   const size_t lanes = hn::Lanes(d);
   hwy::ZeroBytes<kStepTerms * sizeof(Fed)>(to + terms);
@@ -74,11 +77,28 @@ HWY_INLINE void FeedRow(const T* from, size_t terms, size_t plane, Fed* to) {
 }
 
 template <class T, class Fed>
-void Feed(const FeedArgs& args) {
-  for (size_t row = 0; row < args.rows; ++row) {
-    for (size_t plane = 0; plane < PlaneSplit<T, Fed>::kCount; ++plane) {
-      FeedRow(part_at<T>(args.source, row * args.source_stride), args.terms, plane,
-              part_at<Fed>(args.fed, row * args.fed_stride + plane * args.plane_stride));
+void Feed(const FeedArgs& shared) {
+  using Split = PlaneSplit<T, Fed>;
+  const FeedArgs args = shared;  // stores of bytes could alias the original
+  const FeedTag<T, Fed> d;
+  const size_t lanes = hn::Lanes(d);
+  const std::byte* from = args.source;
+  std::byte* to = args.fed;
+  size_t rows = args.rows;
+  if (!HWY_NATIVE_MASK && Split::kCount == 1 && args.terms != 0 && args.terms < lanes) {
+    // A short row loads a whole vector, as long as that ends before the last row does.
+    const auto wanted = hn::FirstN(d, args.terms);
+    const size_t excess = (lanes - args.terms) * sizeof(T);
+    for (; rows > 1 && (rows - 1) * args.source_stride >= excess;
+         --rows, from += args.source_stride, to += args.fed_stride) {
+      const auto values = hn::IfThenElseZero(wanted, hn::LoadU(d, part_at<T>(from, 0)));
+      hwy::ZeroBytes<kStepTerms * sizeof(Fed)>(part_at<Fed>(to, 0) + args.terms);
+      hn::StoreU(Split::Plane(d, values, 0), hn::Rebind<Fed, decltype(d)>(), part_at<Fed>(to, 0));
+    }
+  }
+  for (; rows != 0; --rows, from += args.source_stride, to += args.fed_stride) {
+    for (size_t plane = 0; plane < Split::kCount; ++plane) {
+      FeedRow(part_at<T>(from, 0), args.terms, plane, part_at<Fed>(to, plane * args.plane_stride));
     }
   }
 }

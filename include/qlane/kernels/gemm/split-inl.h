@@ -111,7 +111,10 @@ HWY_INLINE void MultiplySplitPanel(const MultiplyArgs& args, size_t panel) {
 
 template <class Dot>
 void MultiplySplit(const MultiplyArgs& args) {
-  size_t panel = args.panel_count - args.panel_count % kGroupPanels;
+  // Nor can one group repay joining short segments, as those of a stem are.
+  const bool stem =
+      args.panel_count < 2 * kGroupPanels && args.terms.segment_count > 1 && args.terms.steps <= 3;
+  size_t panel = stem ? 0 : args.panel_count - args.panel_count % kGroupPanels;
   if (panel != 0) MultiplySplitRows<Dot>(args, panel);
   for (; panel < args.panel_count; ++panel) MultiplySplitPanel<Dot>(args, panel);
 }
