@@ -28,6 +28,7 @@ constexpr size_t task_count(size_t work, size_t workers) noexcept {
 
 // Part `task` of `tasks` nearly equal parts of [0, count), cut at multiples of `unit`.
 constexpr Interval share(size_t count, size_t unit, size_t task, size_t tasks) noexcept {
+  if (tasks == 1) return {0, count};
   const size_t units = div_up(count, unit);
   const auto cut = [=](size_t i) {
     return min_of(count, (units / tasks * i + min_of(i, units % tasks)) * unit);

@@ -108,7 +108,7 @@ void PackRealAcross(const PackArgs& shared) {
 
 // The tile on int8 weights [terms][columns]: its panels lie side by side in each of their rows.
 template <class Dot>
-struct AcrossDots {
+struct MixedAcrossDots {
   // Few enough rows for the prefetcher to follow, and for one set of the cache to hold.
   static constexpr size_t kBandTerms = 16;
 
@@ -143,6 +143,90 @@ struct AcrossDots {
     }
     // The last vector overlaps the one before.
     if (args.columns % lanes != 0) Panels(args, 0, args.terms, args.columns - lanes, z);
+  }
+};
+
+// The same for an integer row of type Stored, as 16-bit pairs of terms. A strip is two panels wide.
+template <class W, class Stored>
+struct AcrossDots {
+  using D16 = DOf<Lazy<int16_t, W>>;
+  using Sum = hn::Vec<hn::Repartition<int32_t, D16>>;
+  static constexpr size_t kBandTerms = 32;
+
+  struct Band {
+    const int16_t* input;  // less the zero point, and 0 after an odd term
+    size_t terms;
+    const std::byte* weights;
+    size_t stride;
+    int32_t* sums;
+  };
+
+  static HWY_INLINE hn::Vec<D16> LoadWeights(const std::byte* from) {
+    const hn::Rebind<W, D16> d;
+    return hn::PromoteTo(D16(),
+                         PlaneSplit<W, int8_t>::Plane(d, hn::LoadU(d, part_at<W>(from, 0)), 0));
+  }
+
+  template <class... V>
+  static HWY_INLINE void AddPair(const std::byte* pair, const std::byte* first, size_t next,
+                                 Sum& low, Sum& high, V&... rest) {
+    const auto w0 = LoadWeights(first);
+    const auto w1 = LoadWeights(first + next);
+    low = MulAddPair(pair, hn::BitCast(DI32(), hn::InterleaveLower(D16(), w0, w1)), low);
+    high = MulAddPair(pair, hn::BitCast(DI32(), hn::InterleaveUpper(D16(), w0, w1)), high);
+    if constexpr (sizeof...(V) != 0) AddPair(pair, first + hn::Lanes(D16()), next, rest...);
+  }
+
+  // Interleaving has left alternate runs of four columns in each vector. The first `done` are
+  // dropped.
+  template <class... V>
+  static HWY_INLINE void Flush(int32_t* sums, size_t done, Sum low, Sum high, V... rest) {
+    const hn::FixedTag<hn::TFromV<Sum>, 4> d4;
+    const size_t lanes = hn::Lanes(DI32());
+    HWY_ALIGN int32_t staged[2 * hn::MaxLanes(DI32())];
+    StoreVectors(reinterpret_cast<std::byte*>(staged), low, high);
+    HWY_UNROLL(4)
+    for (size_t at = 0; at < 2 * lanes; at += 4) {
+      auto run = hn::Load(d4, staged + at / 4 % 2 * lanes + at / 8 * 4);
+      if (at < done) run = hn::IfThenZeroElse(hn::FirstN(d4, done - at), run);
+      hn::StoreU(hn::Add(hn::LoadU(d4, sums + at), run), d4, sums + at);
+    }
+    if constexpr (sizeof...(V) != 0) Flush(sums + 2 * lanes, 0, rest...);
+  }
+
+  template <class... V>
+  static HWY_INLINE void Strips(const Band& band, size_t column, size_t done, V... sums) {
+    const std::byte* weights = band.weights + column;
+    for (size_t term = 0; term < band.terms; term += 2) {
+      AddPair(reinterpret_cast<const std::byte*>(band.input + term), weights + term * band.stride,
+              term + 1 < band.terms ? band.stride : 0, sums...);
+    }
+    Flush(band.sums + column, done, sums...);
+  }
+
+  static void Run(const DotColumnsArgs& shared) {
+    const DotColumnsArgs args = shared;
+    const D16 d;
+    const size_t strip = hn::Lanes(d);
+    const Sum z = hn::Zero(DI32());
+    HWY_ALIGN int16_t input[kBandTerms + hn::MaxLanes(d)];
+    for (size_t first = 0; first < args.terms; first += kBandTerms) {
+      const Band band = {input, min_of(kBandTerms, args.terms - first),
+                         args.weights + first * args.weight_stride, args.weight_stride, args.sums};
+      for (size_t i = 0; i < band.terms; i += strip) {
+        const auto fed = LoadWidened(d, part_at<Stored>(args.fed, 0) + first + i);
+        const auto centered = hn::Sub(fed, hn::Set(d, static_cast<int16_t>(args.fed_zero)));
+        hn::StoreU(hn::IfThenElseZero(hn::FirstN(d, band.terms - i), centered), d, input + i);
+      }
+      size_t column = 0;
+      for (; kTunedTarget && column + 4 * strip <= args.columns; column += 4 * strip) {
+        Strips(band, column, 0, z, z, z, z, z, z, z, z);
+      }
+      for (; column < args.columns; column += strip) {
+        const size_t start = min_of(column, args.columns - strip);  // the last may overlap
+        Strips(band, start, column - start, z, z);
+      }
+    }
   }
 };
 
@@ -311,12 +395,15 @@ PlainKernel MakeKernel(PlainFor<Input, Weight> /*key*/) {
   } else if constexpr (std::is_same_v<Input, float>) {
     using Mixed = Lazy<MixedDot<false>, Dot>;
     return {&PackRealAcross<Weight>, &MixedColumnDots<Mixed, Weight>::Run,
-            std::is_signed_v<Weight> ? &AcrossDots<Mixed>::Run : nullptr};
+            std::is_signed_v<Weight> ? &MixedAcrossDots<Mixed>::Run : nullptr};
   } else {
     using Packed = DotFor<Dot, Input, Weight>;
     PlainKernel kernel = {&AcrossPacker<Weight, Packed::kWordTerms>::Run, nullptr};
     if constexpr (sizeof(Input) <= sizeof(typename Dot::Fed) && sizeof(Weight) == 1) {
       kernel.dot_columns = &ColumnDots<Dot, Input, Weight, typename Packed::Fed>::Run;
+    }
+    if constexpr (sizeof(Input) == 1 && sizeof(Weight) == 1) {
+      kernel.dot_across = &AcrossDots<Weight, typename Packed::Fed>::Run;
     }
     return kernel;
   }

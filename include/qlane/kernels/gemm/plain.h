@@ -25,8 +25,8 @@ struct PlainKernel {
   void (*pack_across)(const PackArgs&);
   // Needs no packing, which a few rows could not repay. Null for types with several planes.
   void (*dot_columns)(const DotColumnsArgs&);
-  // The same for weights [terms][columns] of at least `lanes` columns, without zero points. It sets
-  // the sums, in the order of the packed product. Null unless the product is mixed.
+  // The same for 8-bit weights [terms][columns], at least two panels wide. Null for 16-bit input. A
+  // mixed product has no zero points here, and sets the sums, in the order of the packed product.
   void (*dot_across)(const DotColumnsArgs&) = nullptr;
 };
 

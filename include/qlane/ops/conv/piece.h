@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
+#include <utility>
 
 #include "qlane/ops/parallel.h"
 #include "qlane/shape/conv.h"
@@ -75,10 +76,10 @@ void for_each_phase(const ConvGeometry& geometry, const F& f) {
   }
   for (int64_t phase = 0; phase < counts[0] * counts[1] * counts[2]; ++phase) {
     int64_t rest = phase;
-    for (size_t i = kMaxSpatialAxes; i-- > 0; rest /= counts[i]) {
+    for (size_t i = kMaxSpatialAxes; i-- > 0;) {
       const WindowAxis& axis = geometry.axes[i];
       piece.axes[i] = geometry.transposed
-                          ? phase_axis(axis, rest % counts[i])
+                          ? phase_axis(axis, std::exchange(rest, rest / counts[i]) % counts[i])
                           : PieceAxis{axis.taps, axis.stride, axis.dilation, axis.pad_begin};
     }
     f(piece);

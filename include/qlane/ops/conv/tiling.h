@@ -36,7 +36,7 @@ struct TileAxis {
   size_t band_extent() const noexcept { return by_tap ? taps * tile : span(tile); }
   size_t pixel_step() const noexcept { return (by_tap ? 1 : stride) * band_stride; }
   size_t tap_step() const noexcept { return (by_tap ? tile : dilation) * band_stride; }
-  size_t tiles() const noexcept { return div_up(outputs, tile); }
+  size_t tiles() const noexcept { return tile == outputs ? 1 : div_up(outputs, tile); }
   bool copies() const noexcept { return taps == 1 && stride == 1 && pad == 0 && inputs == outputs; }
 };
 
@@ -77,8 +77,11 @@ class Tiling {
 
   Tile tile(size_t index) const noexcept {
     Tile tile = {};
-    for (size_t i = kTileAxes; i-- > 0; index /= axes[i].tiles()) {
-      tile.first[i] = index % axes[i].tiles() * axes[i].tile;
+    for (size_t i = kTileAxes; i-- > 0;) {
+      if (index != 0) {
+        tile.first[i] = index % axes[i].tiles() * axes[i].tile;
+        index /= axes[i].tiles();
+      }
       tile.count[i] = min_of(axes[i].tile, axes[i].outputs - tile.first[i]);
     }
     return tile;
@@ -158,6 +161,13 @@ class Tiling {
       axes[i].tile = tile;
       axes[i].by_tap = by_tap_allowed(i) && capped_product(axes[i].taps, tile) < axes[i].span(tile);
     };
+    // A small layer is one tile, and would notice the divisions below.
+    size_t whole = 1;
+    for (size_t i = 0; i < kTileAxes; ++i) {
+      resize(i, axes[i].outputs);
+      whole = capped_product(whole, axes[i].band_extent());
+    }
+    if (whole <= room && tile_pixels() <= most_pixels) return;
     for (size_t i = 0; i < kTileAxes; ++i) resize(i, 1);
     for (size_t i = kTileAxes; i-- > 0;) {
       const TileAxis& axis = axes[i];

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #include "qlane/core/checks.h"
 #include "qlane/core/floats.h"
@@ -59,6 +60,8 @@ struct ColumnParams {
       return;
     }
     const float only = factor(0);
+    const float four[] = {only, only, only, only};
+    for (; count >= 4; count -= 4, factors += 4) std::memcpy(factors, four, sizeof(four));
     for (size_t i = 0; i < count; ++i) factors[i] = only;
   }
 

@@ -25,7 +25,7 @@ struct FewRowsScratch {
     Carver carver;
     carver.take(kRows * fed_stride);
     ones = carver.take(terms);
-    sums = carver.take(kColumns * 4);
+    sums = carver.take(kRows * kColumns * 4);
     factors = carver.take(kColumns * 4);
     offsets = carver.take(kColumns * 4);
     zero_points = carver.take(kColumns * 4);
@@ -43,19 +43,17 @@ struct FewRowsScratch {
 
 class FewRowsProduct {
  public:
+  // The weights are [columns][terms], unless `across`.
   static bool takes(const Gemm& gemm, const PlainKernel& plain, const InputRows& input,
-                    const ColumnParams& params) noexcept {
-    return input.count <= FewRowsScratch::kRows && plain.dot_columns != nullptr && gemm.direct() &&
-           (gemm.kernel.mixed() || !gemm.layout.features.offsets) &&
-           !params.zero_points_along_terms;
-  }
-
-  // The same for weights [terms][columns], of which `columns` are wanted.
-  static bool takes_across(const GemmKernel& kernel, const PlainKernel& plain,
-                           const InputRows& input, const ColumnParams& params,
-                           size_t columns) noexcept {
+                    const ColumnParams& params, size_t columns, bool across) noexcept {
+    const GemmKernel& kernel = gemm.kernel;
+    if (plain.dot_columns == nullptr || !gemm.direct() || params.zero_points_along_terms ||
+        (gemm.layout.features.offsets && !kernel.mixed())) {
+      return false;
+    }
+    if (!across) return input.count <= FewRowsScratch::kRows;
     return input.count <= FewRowsScratch::kAcrossRows && plain.dot_across != nullptr &&
-           columns >= kernel.lanes && !needs_zero_points(kernel, params);
+           columns >= 2 * kernel.lanes && !(kernel.mixed() && needs_zero_points(kernel, params));
   }
 
   FewRowsProduct(const Gemm& gemm, const PlainKernel& plain, const ColumnParams& params,
@@ -69,9 +67,8 @@ class FewRowsProduct {
                          ? part_at<float>(scratch, parts_.zero_points)
                          : nullptr) {}
 
-  // The weights are [columns][terms], unless `across`.
   void run(const InputRows& input, const std::byte* weights, size_t weight_stride,
-           const OutputRows& output, Interval columns, bool across = false) const noexcept {
+           const OutputRows& output, Interval columns, bool across) const noexcept {
     const GemmKernel& kernel = gemm_.kernel;
     kernel.feed({input.data, input.stride, input.count, terms(), scratch_, parts_.fed_stride, 0});
     uint32_t row_sums[FewRowsScratch::kRows] = {};
@@ -85,8 +82,8 @@ class FewRowsProduct {
     const size_t group = kGroupPanels * kernel.lanes;
     const size_t step = input.count == 1 || across ? FewRowsScratch::kColumns : group;
     for (size_t next = columns.begin; next < columns.end; next += step) {
-      // Across, the last step may go back, so as to fill a vector.
-      const size_t column = across ? min_of(next, columns.end - kernel.lanes) : next;
+      // Across, the last step may go back, so as to fill two panels.
+      const size_t column = across ? min_of(next, columns.end - 2 * kernel.lanes) : next;
       const size_t count = min_of(step, columns.end - column);
       if (column == columns.begin || params_.weight_scales.size() > 1) {
         std::memset(factors + count, 0, (round_up(count, group) - count) * sizeof(float));
@@ -99,21 +96,19 @@ class FewRowsProduct {
       for (size_t i = 0; zero_points_ != nullptr && i < count; ++i)
         zero_points_[i] = negated_zero_point(kernel, params_, column + i);
       for (size_t row = 0; row < input.count; ++row) {
-        if (across) {
-          plain_.dot_across({fed(row), 0, terms(), weights + column, weight_stride, count, sums});
-        } else {
-          write_starts(column, count, row_sums[row], sums);
-          dot(row, weights + column * weight_stride, weight_stride, count, sums);
-        }
-        kernel.finish({.sums = sums,
-                       .sums_stride = 0,
-                       .narrowed = kernel.real,
-                       .rows = 1,
-                       .columns = count,
-                       .scaling = {factors, offsets, gemm_.range},
-                       .output = output.row(row) + column * kernel.output_bytes,
-                       .output_stride = 0});
+        int32_t* row_totals = sums + row * FewRowsScratch::kColumns;
+        write_starts(column, count, row_sums[row], row_totals);
+        dot(row, weights + column * (across ? 1 : weight_stride), weight_stride, count, row_totals,
+            across);
       }
+      kernel.finish({.sums = sums,
+                     .sums_stride = FewRowsScratch::kColumns,
+                     .narrowed = kernel.real,
+                     .rows = input.count,
+                     .columns = count,
+                     .scaling = {factors, offsets, gemm_.range},
+                     .output = output.data + column * kernel.output_bytes,
+                     .output_stride = output.stride});
     }
   }
 
@@ -122,10 +117,11 @@ class FewRowsProduct {
 
   const std::byte* fed(size_t row) const noexcept { return scratch_ + row * parts_.fed_stride; }
 
-  void dot(size_t row, const std::byte* weights, size_t stride, size_t columns,
-           int32_t* sums) const noexcept {
+  void dot(size_t row, const std::byte* weights, size_t stride, size_t columns, int32_t* sums,
+           bool across = false) const noexcept {
     const auto zero = static_cast<int32_t>(params_.input_zero_point - gemm_.kernel.input.offset);
-    plain_.dot_columns({fed(row), zero, terms(), weights, stride, columns, sums, zero_points_});
+    (across ? plain_.dot_across : plain_.dot_columns)(
+        {fed(row), zero, terms(), weights, stride, columns, sums, zero_points_});
   }
 
   // Each row's values less their zero point, summed.

@@ -66,10 +66,8 @@ class SlabProduct {
   void run(const InputRows& input, const PlainWeights& weights, const ColumnParams& params,
            const RowParams& per_row, const OutputRows& output, Interval columns,
            std::byte* scratch) noexcept {
-    const bool few = weights.across ? FewRowsProduct::takes_across(gemm_.kernel, plain_, input,
-                                                                   params, columns.size())
-                                    : FewRowsProduct::takes(gemm_, plain_, input, params);
-    if (few && !per_row.any()) {
+    if (!per_row.any() &&
+        FewRowsProduct::takes(gemm_, plain_, input, params, columns.size(), weights.across)) {
       return FewRowsProduct(gemm_, plain_, params, scratch)
           .run(input, weights.data, weights.stride, output, columns, weights.across);
     }
