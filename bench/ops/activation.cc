@@ -33,7 +33,8 @@ ActivationProblem make_problem(Function function, const Shape& shape) {
   Random random(shape.elements());
   ActivationProblem problem = {{.exact = false}, Tensor::random({}, shape, random)};
   for (size_t i = 0; i < problem.input.size(); ++i) {
-    problem.input.set_value(i, problem.input.value(i) * kLargestInput);
+    const double value = problem.input.value(i) * kLargestInput;
+    problem.input.set_value(i, function == Function::kSqrt && value < 0 ? -value : value);
   }
   const Tensor output({}, shape);
   reference::activation({.function = function}, problem.input.view<const float>(),

@@ -16,9 +16,10 @@ class OpenMpExecutor {
 
   size_t workers() const noexcept { return static_cast<size_t>(threads_); }
 
+  // A task keeps its thread from call to call, and so finds its weights in that core's cache.
   template <class F>
   void parallel_for(size_t tasks, const F& f) const {
-#pragma omp parallel for num_threads(threads_) schedule(dynamic)
+#pragma omp parallel for num_threads(threads_) schedule(static, 1)
     for (size_t task = 0; task < tasks; ++task) f(task, static_cast<size_t>(omp_get_thread_num()));
   }
 
