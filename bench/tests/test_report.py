@@ -6,7 +6,9 @@ import json
 import tempfile
 import unittest
 from pathlib import Path
+from xml.etree import ElementTree
 
+import chart
 import report
 
 ROWS = [
@@ -80,6 +82,14 @@ class ReportTest(unittest.TestCase):
         self.assertIn("| cadence | onnxruntime_plain | 1 | 3.00 | 3.00 |", out)
         self.assertIn("| create | xnnpack_create | 1 | 0.50 | 0.50 |", out)
         self.assertIn("All 2 rows: 4.00, the lowest 2.00; 2 are at 1.0 or more.", out)
+
+    def test_chart_has_each_family_as_text(self):
+        self.report()
+        run = report.read_run(self.folder / "run.json")
+        means = chart.family_means(report.read_rows(Path(self.suite), run))
+        svg = ElementTree.fromstring(chart.draw(means | {"<a> & b": 0.5}))
+        texts = [element.text for element in svg.findall("{*}text")]
+        self.assertEqual(texts[:4], ["dense", "4.00", "<a> & b", "0.50"])
 
     def test_peak_grows_with_the_threads(self):
         self.assertIn("| 0.50 | 45% |", self.report(threads=2)[1])

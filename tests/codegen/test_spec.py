@@ -35,7 +35,8 @@ class FormatTest(GeneratorTest):
             "linear sym8u s8 s32": "weights bias input clamp target",
             "linear s16 u8 s8": "weights weight_scales weight_zero_points bias input output clamp "
             "target",
-            "linear dyn8 s4": "weights weight_scales bias clamp block_size input_granularity target",
+            "linear dyn8 s4": "weights weight_scales bias clamp block_size input_granularity "
+            "target",
             "conv2d f32 f32": "weights bias window groups clamp target",
         }
         for words, names in expected.items():
