@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 
 #include <array>
+#include <limits>
 
 #include "matmul/problem.h"
 #include "qlane/ops/matmul.h"
@@ -201,6 +202,26 @@ TEST_CASE("matmul: floats, which take no quantization") {
   });
   check_refused(Op::create({.b = {.scale = 2}}).status(), "b.scale");
   check_refused(Op::create({.a = {.zero_point = 1}}).status(), "a.zero_point");
+}
+
+TEST_CASE("matmul: an infinite term counts once, wherever the last vector overlaps") {
+  constexpr int64_t kTerms = 19;
+  constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  for_each_target([&](Target target) {
+    const auto op = Matmul<f32, f32, f32>::create({.transpose_b = true, .target = target});
+    require_ok(op.status());
+    const Shape shape = {1, kTerms};
+    const GuardedMemory workspace(op->workspace_bytes(shape, shape), Placement::kAtEnd);
+    for (size_t at = 0; at < 2 * kTerms; ++at) {
+      std::array<float, 2 * kTerms> both = {};
+      both.fill(1);
+      both[at] = kInfinity;
+      float sum = 0;
+      require_ok(
+          op->run({both.data(), shape}, {&both[kTerms], shape}, {&sum, {1, 1}}, workspace.bytes()));
+      CHECK(sum == kInfinity);
+    }
+  });
 }
 
 }  // namespace

@@ -9,15 +9,17 @@ struct AcrossPacker {
   // A band of rows serves every panel while its cache lines are near. Its sums fit int16.
   static constexpr size_t kBandTerms = 32;
 
-  // One plane of one term, as the low bytes of the lanes.
+  // One plane of one term, as the low bytes of the lanes. The source stops at `end`.
   template <bool kWhole>
-  static HWY_INLINE V16 LoadTerm(const std::byte* from, bool present, size_t columns,
-                                 size_t plane) {
+  static HWY_INLINE V16 LoadTerm(const std::byte* from, const std::byte* end, bool present,
+                                 size_t columns, size_t plane) {
     const hn::Rebind<W, D16> d;
     if (!kWhole && !present) return hn::Zero(D16());
-    const auto values = kWhole || columns >= hn::Lanes(d)
-                            ? hn::LoadU(d, part_at<W>(from, 0))
-                            : LoadFirst(d, part_at<W>(from, 0), columns);
+    const auto values =
+        kWhole ? hn::LoadU(d, part_at<W>(from, 0))
+        : static_cast<size_t>(end - from) >= hn::Lanes(d) * sizeof(W)
+            ? hn::IfThenElseZero(hn::FirstN(d, columns), hn::LoadU(d, part_at<W>(from, 0)))
+            : LoadFirst(d, part_at<W>(from, 0), columns);
     const auto bytes = PlaneSplit<W, int8_t>::Plane(d, values, plane);
     return hn::PromoteTo(D16(), hn::BitCast(hn::Rebind<uint8_t, D16>(), bytes));
   }
@@ -29,15 +31,19 @@ struct AcrossPacker {
     const D16 d16;
     const size_t lanes = hn::Lanes(d);
     const size_t stride = args.source_stride;
-    const size_t left = args.columns - column;
+    const size_t left = min_of(args.columns - column, 2 * lanes);
+    const std::byte* end = args.source + (args.terms - 1) * stride + args.columns * sizeof(W);
     const bool both = kWhole || left > lanes;
     const std::byte* from = args.source + first_term * stride + column * sizeof(W);
     auto sums = hn::Zero(hn::RebindToSigned<D16>());
     for (size_t term = 0; term < terms; term += kStepTerms, to += kStepBytes * lanes) {
-      const V16 t0 = LoadTerm<kWhole>(from + term * stride, true, left, plane);
-      const V16 t1 = LoadTerm<kWhole>(from + (term + 1) * stride, term + 1 < terms, left, plane);
-      const V16 t2 = LoadTerm<kWhole>(from + (term + 2) * stride, term + 2 < terms, left, plane);
-      const V16 t3 = LoadTerm<kWhole>(from + (term + 3) * stride, term + 3 < terms, left, plane);
+      const V16 t0 = LoadTerm<kWhole>(from + term * stride, end, true, left, plane);
+      const V16 t1 =
+          LoadTerm<kWhole>(from + (term + 1) * stride, end, term + 1 < terms, left, plane);
+      const V16 t2 =
+          LoadTerm<kWhole>(from + (term + 2) * stride, end, term + 2 < terms, left, plane);
+      const V16 t3 =
+          LoadTerm<kWhole>(from + (term + 3) * stride, end, term + 3 < terms, left, plane);
       const V16 low = hn::Or(t0, hn::ShiftLeft<8>(t1));
       const V16 high = hn::Or(t2, hn::ShiftLeft<8>(t3));
       sums = hn::Add(sums, hn::Add(hn::SumsOf2(hn::BitCast(DOf<int8_t>(), low)),
@@ -262,12 +268,14 @@ struct ColumnDots {
   static constexpr bool kCenters = kFloat || sizeof(Input) < sizeof(Fed);
 
   template <bool kWhole>
-  static HWY_INLINE VI32 LoadWeights(const std::byte* from, size_t terms) {
+  static HWY_INLINE VI32 LoadWeights(const std::byte* from, size_t terms,
+                                     [[maybe_unused]] size_t done) {
     const hn::Rebind<W, DOf<Operand>> d;
     const auto values =
         kWhole ? hn::LoadU(d, part_at<W>(from, 0)) : LoadFirst(d, part_at<W>(from, 0), terms);
     if constexpr (kFloat) {
-      return AsBits(values);
+      // A zero input would not cancel an infinite weight.
+      return AsBits(done == 0 ? values : hn::IfThenZeroElse(hn::FirstN(d, done), values));
     } else if constexpr (Dot::kWidens) {
       return hn::BitCast(DI32(),
                          hn::PromoteTo(DOf<Fed>(), PlaneSplit<W, int8_t>::Plane(d, values, 0)));
@@ -276,17 +284,20 @@ struct ColumnDots {
     }
   }
 
-  // One vector of terms from `term` on. Lanes past the end hold the zero point, and so cancel.
+  // One vector of terms from `term` on, of which the first `done` have been added already. Those,
+  // and lanes past the end, hold the zero point, and so cancel.
   template <bool kWhole, class... V>
   static HWY_INLINE void Step(const DotColumnsArgs& args, const std::byte* const* columns,
-                              size_t term, V&... sums, V&... zero_sums) {
+                              size_t term, size_t done, V&... sums, V&... zero_sums) {
     const DOf<Operand> d;
     const auto zero = hn::Set(d, static_cast<Operand>(args.fed_zero));
     auto input = LoadWidened(d, part_at<Stored>(args.fed, 0) + term);
+    if (done != 0) input = hn::IfThenElse(hn::FirstN(d, done), zero, input);
     if constexpr (!kWhole) input = hn::IfThenElse(hn::FirstN(d, args.terms - term), input, zero);
     if constexpr (kCenters && !kFloat) input = hn::Sub(input, zero);
     (Column(hn::BitCast(DI32(), input), hn::BitCast(DI32(), zero),
-            LoadWeights<kWhole>(*columns++ + term * sizeof(W), args.terms - term), sums, zero_sums),
+            LoadWeights<kWhole>(*columns++ + term * sizeof(W), args.terms - term, done), sums,
+            zero_sums),
      ...);
   }
 
@@ -305,9 +316,14 @@ struct ColumnDots {
     const size_t lanes = hn::Lanes(DOf<Operand>());
     size_t term = 0;
     for (; term + lanes <= args.terms; term += lanes) {
-      Step<true, V...>(args, columns, term, sums..., zero_sums...);
+      Step<true, V...>(args, columns, term, 0, sums..., zero_sums...);
     }
-    if (term < args.terms) Step<false, V...>(args, columns, term, sums..., zero_sums...);
+    if (term == 0) {
+      Step<false, V...>(args, columns, 0, 0, sums..., zero_sums...);
+    } else if (term < args.terms) {
+      const size_t last = args.terms - lanes;
+      Step<true, V...>(args, columns, last, term - last, sums..., zero_sums...);
+    }
     AddLaneSums(DSum(), hn::Sub(sums, zero_sums)..., args.sums + first);
   }
 
