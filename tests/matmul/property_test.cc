@@ -3,11 +3,13 @@
 
 #include <array>
 #include <limits>
+#include <vector>
 
 #include "matmul/problem.h"
 #include "qlane/ops/matmul.h"
 #include "support/allocations.h"
 #include "support/checks.h"
+#include "support/executors.h"
 #include "support/targets.h"
 #include "support/variant_list.h"
 
@@ -221,6 +223,28 @@ TEST_CASE("matmul: an infinite term counts once, wherever the last vector overla
           op->run({both.data(), shape}, {&both[kTerms], shape}, {&sum, {1, 1}}, workspace.bytes()));
       CHECK(sum == kInfinity);
     }
+  });
+}
+
+TEST_CASE("matmul: floats keep their bits when a worker gets a single row" *
+          doctest::test_suite("large")) {
+  constexpr int64_t kTerms = 40000;
+  const Shape a = {7, kTerms};
+  const Shape b = {8, kTerms};
+  std::vector<float> values(b.elements());
+  for (size_t i = 0; i < values.size(); ++i) values[i] = 1.0F / static_cast<float>(i % 97 + 1);
+  for_each_target([&](Target target) {
+    const auto op = Matmul<f32, f32, f32>::create({.transpose_b = true, .target = target});
+    require_ok(op.status());
+    const auto product = [&](const AnyExecutor& executor) {
+      std::array<float, 56> output = {};
+      std::vector<std::byte> workspace(op->workspace_bytes(a, b, executor.workers()));
+      require_ok(op->run({values.data(), a}, {values.data(), b}, {output.data(), {7, 8}}, workspace,
+                         executor));
+      return output;
+    };
+    for (const AnyExecutor& executor : parallel_executors())
+      CHECK(product(executor) == product(kSerial));
   });
 }
 

@@ -48,10 +48,14 @@ Status attempt(Problem& problem, Kind<RopeParams>) {
   const auto expect = [](const RopeParams& given, const Tensor& from, const RopeTables& by,
                          Expected& output) {
     const auto half = static_cast<size_t>(by.sin.shape()[1]);
+    double largest = 1;
+    for (size_t i = 0; i < by.sin.shape().elements(); ++i) {
+      largest = std::max<double>({largest, std::abs(by.sin.data()[i]), std::abs(by.cos.data()[i])});
+    }
     output.near_reals(
         reference::rope(given, from.shape(), real_values(from, {}), by), {}, [&](size_t i) {
           const size_t across = i / half % 2 == 0 ? i + half : i - half;
-          return 0x1p-23 *
+          return 0x1p-23 * largest *
                  (std::abs(from[i]) + std::abs(from[given.stacked_halves ? across : i ^ 1]));
         });
   };

@@ -66,7 +66,9 @@ class SlabProduct {
   void run(const InputRows& input, const PlainWeights& weights, const ColumnParams& params,
            const RowParams& per_row, const OutputRows& output, Interval columns,
            std::byte* scratch) noexcept {
-    if (!per_row.any() &&
+    // Floats are added in another order there, so it must not depend on how the rows were cut.
+    const bool part = gemm_.kernel.real && scratch_.block_rows > FewRowsScratch::kRows;
+    if (!part && !per_row.any() &&
         FewRowsProduct::takes(gemm_, plain_, input, params, columns.size(), weights.across)) {
       return FewRowsProduct(gemm_, plain_, params, scratch)
           .run(input, weights.data, weights.stride, output, columns, weights.across);

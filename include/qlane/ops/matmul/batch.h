@@ -111,7 +111,7 @@ class MatmulBatch {
       rows = share(size_.rows, kernels_.gemm.tile_rows, task, tasks);
     }
     if (rows.size() == 0) return;
-    SlabProduct product(kernels_, rows.size(), size_.columns, size_.terms, features, range);
+    SlabProduct product(kernels_, size_.rows, size_.columns, size_.terms, features, range);
     const size_t step = staged_ ? MatmulScratch::kStagedRows : rows.size();
     for (size_t item = items.begin; item < items.end; ++item) {
       const std::byte* data[T::kCount];
