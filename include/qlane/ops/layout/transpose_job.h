@@ -28,7 +28,7 @@ class TransposeJob {
       std::memcpy(whole_.target + part.begin, whole_.source + part.begin, part.size());
       return;
     }
-    if (batch_ == 1 && bytes <= kTileBytes) return kernel_(whole_);
+    if (tasks == 1 && batch_ == 1 && bytes <= kTileBytes) return kernel_(whole_);
 
     const Tiling tiling = choose_tiling();
     const size_t height = even_step(rows, tiling.height, kUnit);
