@@ -77,8 +77,12 @@ struct BlockRow {
   template <class Pass, class... State>
   HWY_INLINE void SweepPart(size_t begin, size_t end, const Pass pass, State&... state) const {
     size_t at = begin;
-    for (; at + GroupSize() <= end; at += GroupSize())
+    for (; at + GroupSize() <= end; at += GroupSize()) {
+#if HWY_COMPILER_GCC_ACTUAL && HWY_TARGET_IS_SVE
+      asm volatile("" :);  // g++ 12 crashes if it considers vectorizing this loop
+#endif
       pass.Step(RowGroup<In, false>{input + at, at, GroupSize()}, state...);
+    }
     if (at == end) return;
     // Where the next rows follow at once, a tail reads into them and needs no copy.
     const LastGroup<In> tail(input + at, min_of(readable - at, GroupSize()));
