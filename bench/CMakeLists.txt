@@ -1,5 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS harness/*.cc ops/*.cc peak/*.cc)
 add_executable(qlane-bench main.cc peers/peer.cc ${sources})
+set(QLANE_BENCH_OPTIONS "" CACHE STRING "Compiler options for qlane-bench, but not for the kernels")
+target_compile_options(qlane-bench PRIVATE ${QLANE_BENCH_OPTIONS})
 target_include_directories(qlane-bench PRIVATE .)
 target_link_libraries(qlane-bench PRIVATE
   qlane::precompiled qlane::svd qlane_json qlane_warnings benchmark::benchmark)
