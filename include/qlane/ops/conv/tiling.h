@@ -57,7 +57,8 @@ class Tiling {
     // The band's budget keeps the whole workspace within the input's size plus 512 KiB.
     const size_t input_bytes =
         extents.batch * extents.input_pixels() * geometry.inputs() * kernel.input_bytes;
-    const size_t budget = (size_t{64} << 10) + min_of(input_bytes, size_t{288} << 10);
+    const size_t most_kib = layout.part.features.wide ? 168 : 216;  // int64 totals take the rest
+    const size_t budget = (size_t{64} << 10) + min_of(input_bytes, most_kib << 10);
     const size_t pixel_bytes = layout.inputs * kernel.fed_bytes;
     choose_tile(budget / max_of<size_t>(pixel_bytes * kernel.input.count, 1), most_pixels,
                 layout.segment_taps > 1);
