@@ -17,6 +17,11 @@ inline constexpr size_t kMaxBytes = size_t{1} << (sizeof(size_t) == 8 ? 48 : 28)
 constexpr size_t div_up(size_t value, size_t unit) noexcept { return (value + unit - 1) / unit; }
 constexpr size_t round_up(size_t value, size_t unit) noexcept { return div_up(value, unit) * unit; }
 
+// The same for a power of two, without a division.
+constexpr size_t align_to(size_t count, size_t unit) noexcept {
+  return (count + unit - 1) & ~(unit - 1);
+}
+
 // <algorithm> would add a third to the compile time of precompiled mode.
 template <class T>
 constexpr T min_of(T a, T b) noexcept {

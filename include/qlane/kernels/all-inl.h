@@ -17,6 +17,7 @@
 #include "qlane/kernels/gemm/totals-inl.h"
 #include "qlane/kernels/gemm/finish-inl.h"
 #include "qlane/kernels/gemm/vector-inl.h"
+#include "qlane/kernels/gemm/fused-inl.h"
 #include "qlane/kernels/gemm/kernel-inl.h"
 #include "qlane/kernels/gemm/plain-inl.h"
 #include "qlane/kernels/gemm/blocks-inl.h"

@@ -1,15 +1,5 @@
 // Reads a block of packed weights, and applies its scales.
 
-// Indexes a parameter pack, because scalable vectors cannot form arrays.
-template <size_t kIndex, class V, class... Rest>
-HWY_INLINE V& Nth(V& first, Rest&... rest) {
-  if constexpr (kIndex == 0) {
-    return first;
-  } else {
-    return Nth<kIndex - 1>(rest...);
-  }
-}
-
 // kShared: all lanes have the same weights.
 template <class Dot, class Output, bool kShared>
 struct WeightBlock {

@@ -59,7 +59,10 @@ GemmKernel MakeKernel(GemmFor<Input, Weight, Output> /*key*/) {
       .wide = {},
       .finish = &Finish::Run,
       .multiply_vector = nullptr,
+      .multiply_fused = nullptr,
   };
+  if constexpr (kFuses<Dot> && kOnePlaneEach && sizeof(typename Finish::T) == 1)
+    kernel.multiply_fused = &MultiplyFused<Dot, Output>;
   if constexpr (kTakesSigns<Dot>) kernel.multiply = &MultiplySplit<Dot>;
   if constexpr (sizeof(Input) + sizeof(Weight) == 2) {
     kernel.wide = baseline_wide_kernel<Output>();

@@ -182,6 +182,23 @@ struct VectorArgs {
 using VectorKernel = void (*)(const VectorArgs&, const std::byte* input, std::byte* fed,
                               std::byte* output);
 
+// All the terms of a block, from 8-bit input to 8-bit output. Only the rows' steps are read, and
+// their pointers need no padding.
+struct FusedArgs {
+  RowTerms terms;
+  uint32_t flip;  // xored with each step, for rows that have not been fed
+  const std::byte* panels;
+  size_t panel_stride;
+  size_t columns;
+  const int32_t* starts;
+  const int64_t* row_terms;  // times zero_factors, as for add_outer; null for none
+  const int32_t* zero_factors;
+  const float* factors;
+  OutputRange range;
+  std::byte* output;
+  size_t output_stride;
+};
+
 // How the values of a type map to planes.
 struct Planes {
   size_t count;
@@ -215,6 +232,7 @@ struct GemmKernel {
   void (*finish)(const FinishArgs&);
   // Feeds, multiplies and finishes one row, of at most kSplitTerms if it splits. May be null.
   VectorKernel multiply_vector;
+  void (*multiply_fused)(const FusedArgs&);  // may be null
 
   constexpr bool nibbles() const noexcept { return weight.bits == 4; }
   constexpr bool mixed() const noexcept { return real && weight_bytes == 1; }

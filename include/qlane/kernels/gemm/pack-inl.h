@@ -62,29 +62,102 @@ HWY_INLINE void StoreStep(VI32 quads, std::byte* to) {
   }
 }
 
-// Transposes staged blocks in place, leaving four terms of each column in a lane of each vector.
-HWY_INLINE void TransposeStaged(std::byte* staged, size_t blocks) {
+// From the vectors of a staged block to its steps, with four terms of a column in each lane.
+HWY_INLINE void TransposeBlock(VI32& v0, VI32& v1, VI32& v2, VI32& v3) {
   const DI32 d;
   const DOf<int64_t> d64;
-  const size_t bytes = 4 * hn::Lanes(d);
+  const auto low01 = hn::BitCast(d64, hn::InterleaveLower(d, v0, v1));
+  const auto low23 = hn::BitCast(d64, hn::InterleaveLower(d, v2, v3));
+  const auto high01 = hn::BitCast(d64, hn::InterleaveUpper(d, v0, v1));
+  const auto high23 = hn::BitCast(d64, hn::InterleaveUpper(d, v2, v3));
+  v0 = hn::BitCast(d, hn::InterleaveLower(d64, low01, low23));
+  v1 = hn::BitCast(d, hn::InterleaveUpper(d64, low01, low23));
+  v2 = hn::BitCast(d, hn::InterleaveLower(d64, high01, high23));
+  v3 = hn::BitCast(d, hn::InterleaveUpper(d64, high01, high23));
+}
+
+HWY_INLINE void TransposeStaged(std::byte* staged, size_t blocks) {
+  const size_t bytes = 4 * hn::Lanes(DI32());
   for (size_t block = 0; block < blocks; ++block, staged += 4 * bytes) {
-    const VI32 c0 = LoadBytes<int32_t>(staged);
-    const VI32 c1 = LoadBytes<int32_t>(staged + bytes);
-    const VI32 c2 = LoadBytes<int32_t>(staged + 2 * bytes);
-    const VI32 c3 = LoadBytes<int32_t>(staged + 3 * bytes);
-    const auto low01 = hn::BitCast(d64, hn::InterleaveLower(d, c0, c1));
-    const auto low23 = hn::BitCast(d64, hn::InterleaveLower(d, c2, c3));
-    const auto high01 = hn::BitCast(d64, hn::InterleaveUpper(d, c0, c1));
-    const auto high23 = hn::BitCast(d64, hn::InterleaveUpper(d, c2, c3));
-    StoreVectors(staged, hn::InterleaveLower(d64, low01, low23),
-                 hn::InterleaveUpper(d64, low01, low23), hn::InterleaveLower(d64, high01, high23),
-                 hn::InterleaveUpper(d64, high01, high23));
+    VI32 v0 = LoadBytes<int32_t>(staged);
+    VI32 v1 = LoadBytes<int32_t>(staged + bytes);
+    VI32 v2 = LoadBytes<int32_t>(staged + 2 * bytes);
+    VI32 v3 = LoadBytes<int32_t>(staged + 3 * bytes);
+    TransposeBlock(v0, v1, v2, v3);
+    StoreVectors(staged, v0, v1, v2, v3);
   }
 }
 
+// With masked loads, bytes need no staging. Columns past the last repeat it.
+template <class W, size_t kWordTerms>
+struct GatheringPacker {
+  template <bool kWhole, class D>
+  static HWY_INLINE hn::Vec<D> Gather(D d, const W* const* columns, size_t term, size_t count) {
+    if constexpr (hn::MaxLanes(D()) == kBlockTerms) {
+      return kWhole ? hn::LoadU(d, *columns + term) : hn::LoadN(d, *columns + term, count);
+    } else {
+      const hn::Half<D> half;
+      return hn::Combine(d, Gather<kWhole>(half, columns + hn::MaxLanes(half) / 4, term, count),
+                         Gather<kWhole>(half, columns, term, count));
+    }
+  }
+
+  template <bool kWhole>
+  static HWY_INLINE VI32 Load(const W* const* columns, size_t term, size_t count) {
+    const DOf<W> d;
+    const hn::RebindToSigned<DOf<W>> d8;
+    auto bytes = PlaneSplit<W, int8_t>::Plane(d, Gather<kWhole>(d, columns, term, count), 0);
+    if constexpr (!kWhole && std::is_unsigned_v<W>) {
+      const auto index = hn::And(hn::Iota(d8, 0), hn::Set(d8, kBlockTerms - 1));
+      bytes = hn::IfThenElseZero(hn::Lt(index, hn::Set(d8, static_cast<int8_t>(count))), bytes);
+    }
+    return hn::BitCast(DI32(), bytes);
+  }
+
+  template <bool kWhole>
+  static HWY_INLINE void Block(const W* const* columns, size_t term, size_t count, std::byte* to,
+                               VI32& sums) {
+    const size_t step_bytes = kStepTerms * hn::Lanes(DI32());
+    VI32 v0 = Load<kWhole>(columns, term, count);
+    VI32 v1 = Load<kWhole>(columns + 1, term, count);
+    VI32 v2 = Load<kWhole>(columns + 2, term, count);
+    VI32 v3 = Load<kWhole>(columns + 3, term, count);
+    TransposeBlock(v0, v1, v2, v3);
+    StoreStep<kWordTerms>(v0, to);
+    if (count > kStepTerms) StoreStep<kWordTerms>(v1, to + step_bytes);
+    if (count > 2 * kStepTerms) StoreStep<kWordTerms>(v2, to + 2 * step_bytes);
+    if (count > 3 * kStepTerms) StoreStep<kWordTerms>(v3, to + 3 * step_bytes);
+    const auto pairs = [](VI32 quads) HWY_ATTR {
+      return hn::SumsOf2(hn::BitCast(DOf<Lazy<int8_t, W>>(), quads));
+    };
+    sums = hn::Add(
+        sums, hn::SumsOf2(hn::Add(hn::Add(pairs(v0), pairs(v1)), hn::Add(pairs(v2), pairs(v3)))));
+  }
+
+  static void Run(const PackArgs& shared) {
+    const PackArgs args = shared;  // stores of bytes could alias the original
+    constexpr size_t kLanes = hn::MaxLanes(DI32());
+    std::byte* panel = args.panels;
+    for (size_t column = 0; column < args.columns; column += kLanes, panel += args.panel_stride) {
+      const W* columns[kLanes];
+      HWY_UNROLL(16)
+      for (size_t i = 0; i < kLanes; ++i)
+        columns[i] =
+            part_at<W>(args.source, min_of(column + i, args.columns - 1) * args.source_stride);
+      VI32 sums = hn::LoadU(DI32(), args.column_sums + column);
+      size_t term = 0;
+      for (; term + kBlockTerms <= args.terms; term += kBlockTerms)
+        Block<true>(columns, term, kBlockTerms, panel + term * kLanes, sums);
+      if (term < args.terms)
+        Block<false>(columns, term, args.terms - term, panel + term * kLanes, sums);
+      hn::StoreU(sums, DI32(), args.column_sums + column);
+    }
+  }
+};
+
 // With kNibbles, W is a byte from 0 to 15, and a step takes two staged vectors.
-template <class W, size_t kWordTerms, bool kNibbles = false>
-void Pack(const PackArgs& args) {
+template <class W, size_t kWordTerms, bool kNibbles>
+void PackStaged(const PackArgs& args) {
   const DI32 d;
   const size_t lanes = hn::Lanes(d);
   const size_t step_bytes = kStepTerms * lanes;
@@ -118,5 +191,14 @@ void Pack(const PackArgs& args) {
       }
       hn::StoreU(sums, d, column_sums);
     }
+  }
+}
+
+template <class W, size_t kWordTerms, bool kNibbles = false>
+void Pack(const PackArgs& args) {
+  if constexpr (HWY_ARCH_X86 && HWY_NATIVE_MASK && sizeof(W) == 1 && !kNibbles) {
+    GatheringPacker<W, kWordTerms>::Run(args);
+  } else {
+    PackStaged<W, kWordTerms, kNibbles>(args);
   }
 }

@@ -19,6 +19,50 @@ struct RowTiles {
     }
   }
 
+  // One panel, with four sums to hide the latency.
+  static HWY_INLINE Sum AddPanel(const std::byte* row, size_t steps, const std::byte* weights,
+                                 Sum s0) {
+    const size_t step_bytes = kStepBytes * hn::Lanes(DI32());
+    const auto add = [&](size_t i, Sum& sum) HWY_ATTR {
+      sum = Dot::MulAdd(BroadcastWord(row + i * kStepBytes),
+                        Dot::LoadWeights(weights + i * step_bytes), sum);
+    };
+    Sum s1 = hn::Zero(DI32());
+    Sum s2 = s1;
+    Sum s3 = s1;
+    for (; steps >= 4; steps -= 4, row += 4 * kStepBytes, weights += 4 * step_bytes) {
+      add(0, s0);
+      add(1, s1);
+      add(2, s2);
+      add(3, s3);
+    }
+    if (steps > 0) add(0, s0);
+    if (steps > 1) add(1, s1);
+    if (steps > 2) add(2, s2);
+    return hn::Add(hn::Add(s0, s1), hn::Add(s2, s3));
+  }
+
+  // Zen 5 reads its second-level cache half as fast again in one stream as in several.
+  template <class... V>
+  static HWY_INLINE bool AddInOrder(const VectorArgs& args, const std::byte* row,
+                                    const std::byte* panels, size_t columns, V&... sums) {
+    if constexpr (HWY_ARCH_X86 && HWY_MAX_BYTES == 64 && std::is_same_v<Dot, QuadDot<uint8_t>>) {
+      if (args.steps < 12) return false;
+      const size_t lanes = hn::Lanes(DI32());
+      HWY_ALIGN int32_t staged[kGroupPanels * hn::MaxLanes(DI32())];
+      StoreVectors(reinterpret_cast<std::byte*>(staged), sums...);
+      HWY_UNROLL(1)
+      for (size_t i = 0; i < min_of(columns, kGroupPanels * lanes);
+           i += lanes, panels += args.panel_stride)
+        StoreBytes(AddPanel(row, args.steps, panels, hn::Load(DI32(), staged + i)), staged + i);
+      const int32_t* next = staged;
+      ((sums = LoadNext(next)), ...);
+      return true;
+    } else {
+      return false;
+    }
+  }
+
   template <class... V>
   static HWY_INLINE void Add(const VectorArgs& args, const std::byte* row, const std::byte* panels,
                              size_t stride, V&... sums) {
@@ -75,7 +119,8 @@ struct RowTiles {
       const size_t left = args.columns - column;
       Sum s0, s1, s2, s3;  // NOLINT(readability-isolate-declaration)
       Start(args, column, row_term, correction, s0, s1, s2, s3);
-      if (left > 3 * lanes) {
+      if (AddInOrder(args, row, panels, left, s0, s1, s2, s3)) {
+      } else if (left > 3 * lanes) {
         Add(args, row, panels, stride, s0, s1, s2, s3);
       } else if (left > 2 * lanes) {
         Add(args, row, panels, stride, s0, s1, s2);

@@ -58,6 +58,16 @@ HWY_INLINE void StoreVectors(std::byte* to, V... vectors) {
   ((StoreBytes(vectors, to), to += hn::Lanes(DOf<uint8_t>())), ...);
 }
 
+// Indexes a parameter pack, because scalable vectors cannot form arrays.
+template <size_t kIndex, class V, class... Rest>
+HWY_INLINE V& Nth(V& first, Rest&... rest) {
+  if constexpr (kIndex == 0) {
+    return first;
+  } else {
+    return Nth<kIndex - 1>(rest...);
+  }
+}
+
 // Four bytes in every lane. RISC-V loads them one by one unless it knows their alignment.
 template <size_t kAlignment = 1>
 HWY_INLINE VI32 BroadcastWord(const std::byte* from) {

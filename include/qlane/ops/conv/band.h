@@ -44,7 +44,7 @@ class BandFeeder {
         operands_(operands),
         parts_(parts),
         scratch_(scratch) {
-    set_padding(layer.input_zero_point);
+    if (!tiling.in_place) set_padding(layer.input_zero_point);
   }
 
   void feed(const Tile& tile) noexcept {

@@ -77,12 +77,22 @@ class BlockOutput {
       }
       return;
     }
-    if ((pending_.size() + sums.columns) * kernel_.output_bytes > staged_stride_) flush();
-    if (pending_.size() == 0) pending_ = {channel, channel};
-    sums.output = staged_ + pending_.size() * kernel_.output_bytes;
+    sums.output = stage(channel, sums.columns);
     sums.output_stride = staged_stride_;
     finish_rows(sums, 0, column_sums);
-    pending_.end += sums.columns;
+  }
+
+  // Whether the block's rows are evenly spaced where they go first, as run_fused() needs.
+  bool even() const noexcept { return transpose_ != nullptr || run_count_ == 1; }
+
+  // Column 0 of the product is `channel`.
+  void run_fused(const BlockProduct& product, size_t channel, Interval columns) noexcept {
+    if (transpose_ == nullptr)
+      return product.run_fused(columns, runs_[0].output + channel + columns.begin, pixel_stride_);
+    for (size_t column = columns.begin; column < columns.end; column += staged_stride_) {
+      const size_t count = min_of(staged_stride_, columns.end - column);
+      product.run_fused({column, column + count}, stage(channel + column, count), staged_stride_);
+    }
   }
 
   void end_block() noexcept {
@@ -92,6 +102,14 @@ class BlockOutput {
   }
 
  private:
+  // Where `count` channels wait to be transposed.
+  std::byte* stage(size_t channel, size_t count) noexcept {
+    if ((pending_.size() + count) * kernel_.output_bytes > staged_stride_) flush();
+    if (pending_.size() == 0) pending_ = {channel, channel};
+    pending_.end += count;
+    return staged_ + (pending_.size() - count) * kernel_.output_bytes;
+  }
+
   void finish_rows(const FinishArgs& sums, size_t first_row,
                    const int32_t* column_sums) const noexcept {
     dynamic_ ? rescaler_.finish(sums, first_row, column_sums) : finish_block(kernel_, sums);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
 
 #include "qlane/core/memory.h"
 #include "qlane/ops/conv/band.h"
@@ -60,15 +61,20 @@ class PieceProduct {
                        tiling_.output_channel_stride, output_, scratch);
     for (size_t index = tiles.begin; index < tiles.end; ++index) {
       TileWalk walk(tiling_, index);
-      feeder.feed(walk.tile());
+      const std::byte* band = scratch + band_.band;
+      if (tiling_.in_place) {
+        band = operands.input + tiling_.input_offset_of(walk.tile());
+      } else {
+        feeder.feed(walk.tile());
+      }
       const size_t step = even_step(walk.left(), block_rows_, kernel.tile_rows);
       while (walk.left() != 0) {
         const size_t rows = min_of(step, walk.left());
-        walk.take(rows, scratch + band_.band,
-                  part_at<const std::byte*>(scratch, block_.row_pointers),
+        walk.take(rows, band, part_at<const std::byte*>(scratch, block_.row_pointers),
                   [&](const TileWalk::Run& run) {
                     writer.add_pixels(operands.output + run.output_offset, run.pixels);
                   });
+        if (tiling_.in_place && walk.left() == 0) copy_last_patch(rows - 1, scratch);
         multiply(rows, packed, channels, writer, scratch);
       }
     }
@@ -80,6 +86,14 @@ class PieceProduct {
     Interval columns;
   };
 
+  void copy_last_patch(size_t row, std::byte* scratch) const noexcept {
+    const size_t terms = layout_.part.segments.terms;
+    if (terms % kStepTerms == 0) return;
+    const std::byte*& patch = part_at<const std::byte*>(scratch, block_.row_pointers)[row];
+    std::memcpy(scratch + band_.band, patch, terms);
+    patch = scratch + band_.band;
+  }
+
   void multiply(size_t rows, const std::byte* packed, const Channels& channels, BlockOutput& writer,
                 std::byte* scratch) const noexcept {
     const size_t bundle_bytes = layout_.bundle_inputs() * layer_.kernel.fed_bytes;
@@ -90,8 +104,13 @@ class PieceProduct {
                            .packed = packed + part * layout_.part.bytes,
                            .skip = part * bundle_bytes,
                            .bundle_panels = layout_.bundle_panels,
-                           .bundle_bytes = bundle_bytes};
+                           .bundle_bytes = bundle_bytes,
+                           .in_place = tiling_.in_place};
       BlockProduct product(gemm_, block, block_, scratch);
+      if (fuses(layer_.kernel, layout_.part) && writer.even()) {
+        writer.run_fused(product, part * layout_.part.columns, channels.columns);
+        continue;
+      }
       product.set_row_zero_terms(writer.zero_terms());
       product.for_each_step(channels.columns, [&](size_t column, FinishArgs& sums) {
         writer.finish(part * layout_.part.columns + column, sums,

@@ -8,6 +8,7 @@
 #include "qlane/core/memory.h"
 #include "qlane/ops/conv/piece_weights.h"
 #include "qlane/ops/conv/tensors.h"
+#include "qlane/ops/gemm/block.h"
 
 namespace qlane::detail {
 
@@ -54,6 +55,13 @@ class Tiling {
     place_axes(kernel, geometry, piece, layout, extents);
     if (empty()) return;
     merge_axes();
+    in_place = needs_no_band(kernel, geometry, layout);
+    if (in_place) {
+      span_input(most_pixels);
+      plane_stride =
+          round_up(layout.part.segments.steps * kStepBytes, kCacheLine);  // for the last patch
+      return;
+    }
     // The band's budget keeps the whole workspace within the input's size plus 512 KiB.
     const size_t input_bytes =
         extents.batch * extents.input_pixels() * geometry.inputs() * kernel.input_bytes;
@@ -88,6 +96,12 @@ class Tiling {
     return tile;
   }
 
+  size_t input_offset_of(const Tile& tile) const noexcept {
+    size_t offset = input_offset;
+    for (size_t i = 0; i < kTileAxes; ++i) offset += tile.first[i] * axes[i].pixel_step();
+    return offset;
+  }
+
   // Where each segment starts, from a pixel's place in the band.
   void write_segments(const PieceLayout& layout, size_t* segments) const noexcept {
     for (size_t z = 0; z < axes[1].taps; ++z) {
@@ -105,6 +119,7 @@ class Tiling {
   size_t input_offset = 0;  // of the piece's first channel and pixel
   size_t output_offset = 0;
   size_t plane_stride = 0;  // of the band
+  bool in_place = false;    // the input serves as the band
 
  private:
   size_t product(size_t TileAxis::* field) const noexcept {
@@ -152,6 +167,40 @@ class Tiling {
       if (axes[i].outputs > 1 && axes[i].output_stride != row.outputs * row.output_stride) return;
       row.inputs = row.outputs *= axes[i].outputs;
       axes[i] = {};
+    }
+  }
+
+  // The outputs must follow each other too, which those of a transposed layer do not.
+  bool needs_no_band(const GemmKernel& kernel, const ConvGeometry& geometry,
+                     const PieceLayout& layout) const noexcept {
+    if (geometry.layout != Layout::kChannelsLast || geometry.transposed ||
+        !reads_in_place(kernel, layout.part) ||
+        (layout.segment_taps > 1 && layout.inputs != geometry.inputs())) {
+      return false;
+    }
+    // A partial step reads on. Then at most the last patch may leave the input, and is copied.
+    const Segments& segments = layout.part.segments;
+    if (segments.terms % kStepTerms != 0 &&
+        (segments.count > 1 || geometry.groups > 1 || layout.inputs < 3))
+      return false;
+    bool inside = true;
+    for (const TileAxis& axis : axes)
+      inside &= axis.pad == 0 && axis.span(axis.outputs) <= axis.inputs;
+    return inside;
+  }
+
+  // Tiles are then cut only for the workers.
+  void span_input(size_t most_pixels) noexcept {
+    for (size_t i = kTileAxes; i-- > 0;) {
+      TileAxis& axis = axes[i];
+      axis.band_stride = axis.input_stride;
+      if (axis.outputs <= most_pixels) {
+        axis.tile = axis.outputs;
+      } else {
+        axis.tile =
+            min_of(axis.outputs, even_step(axis.outputs, max_of<size_t>(most_pixels, 1), 1));
+      }
+      if (axis.outputs > 1) most_pixels = axis.tile < axis.outputs ? 0 : most_pixels / axis.tile;
     }
   }
 

@@ -23,7 +23,22 @@ constexpr size_t product_work(size_t rows, size_t columns, size_t terms) noexcep
 // keep the sums in the first-level cache.
 constexpr size_t most_block_rows(const GemmKernel& kernel, const Segments& segments) noexcept {
   const bool tall = (kernel.widened_bytes != 0 || kernel.splits) && segments.all_steps() >= 32;
-  return kMaxBlockRows / (tall ? 1 : kernel.splits ? 4 : 2) / kernel.input.count;
+  return kMaxBlockRows >> ((tall            ? 0
+                            : kernel.splits ? 2
+                                            : 1) +
+                           std::countr_zero(kernel.input.count));
+}
+
+// Whether one kernel can multiply and finish. Longer sums are cut, for the cache's sake.
+constexpr bool fuses(const GemmKernel& kernel, const WeightLayout& layout) noexcept {
+  const WeightFeatures& features = layout.features;
+  return kernel.multiply_fused != nullptr && !features.wide && !features.offsets &&
+         !features.row_zero_points && layout.segments.all_steps() <= 2048;
+}
+
+// Whether that kernel can also take the input as it is, given that its steps are readable.
+constexpr bool reads_in_place(const GemmKernel& kernel, const WeightLayout& layout) noexcept {
+  return fuses(kernel, layout) && layout.features.pattern_planes == 0 && layout.segments.terms != 0;
 }
 
 // A kernel, and the layout and output of its product.
@@ -53,7 +68,7 @@ struct Gemm {
   constexpr size_t column_step(size_t fed_rows) const noexcept {
     const size_t group = kGroupPanels * kernel.lanes;
     const bool many = fed_rows < kernel.tile_rows || (kernel.splits && direct());
-    const size_t all = (layout.columns + group - 1) & ~(group - 1);
+    const size_t all = align_to(layout.columns, group);
     return max_of(group, min_of(many ? most_columns : 64, all));
   }
 };
@@ -109,6 +124,7 @@ struct Block {
   // If not 0, every so many panels read terms that lie bundle_bytes further on.
   size_t bundle_panels = 0;
   size_t bundle_bytes = 0;
+  bool in_place = false;  // the rows have not been fed
 };
 
 // The order of the columns. A product that is repeated finds more of its weights in the cache if it
@@ -150,6 +166,33 @@ class BlockProduct {
       const size_t column = columns.begin + (sweep == Sweep::kForward ? done : last - done);
       FinishArgs sums = sum_columns(column, min_of(stride, columns.end - column), stride);
       finish(column, sums);
+    }
+  }
+
+  // Instead, if the layer fuses. `output` is that of the first row's columns.begin.
+  void run_fused(Interval columns, std::byte* output, size_t output_stride) const noexcept {
+    const int lane_bits = std::countr_zero(kernel_.lanes);
+    const size_t step = block_.bundle_panels << lane_bits;
+    size_t skip = block_.skip + (step == 0 ? 0 : columns.begin / step * block_.bundle_bytes);
+    for (size_t column = columns.begin; column < columns.end; skip += block_.bundle_bytes) {
+      const size_t count = step == 0 ? columns.size() : step;
+      kernel_.multiply_fused(
+          {.terms = {part_at<const std::byte*>(workspace_, scratch_.row_pointers), block_.rows,
+                     block_.segments, layout_.segments.count, skip, layout_.segments.steps},
+           .flip = block_.in_place && kernel_.input.offset != 0 ? 0x80808080 : 0,
+           .panels = block_.packed + (column >> lane_bits) * layout_.panel_stride,
+           .panel_stride = layout_.panel_stride,
+           .columns = count,
+           .starts = part_at<int32_t>(block_.packed, layout_.starts) + column,
+           .row_terms = layout_.features.pattern_planes != 0
+                            ? part_at<int64_t>(workspace_, scratch_.row_terms)
+                            : nullptr,
+           .zero_factors = part_at<int32_t>(block_.packed, layout_.zero_factors) + column,
+           .factors = part_at<float>(block_.packed, layout_.factors) + column,
+           .range = gemm_.range,
+           .output = output + (column - columns.begin),
+           .output_stride = output_stride});
+      column += count;
     }
   }
 

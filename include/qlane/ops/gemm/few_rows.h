@@ -86,11 +86,11 @@ class FewRowsProduct {
       const size_t column = across ? min_of(next, columns.end - 2 * kernel.lanes) : next;
       const size_t count = min_of(step, columns.end - column);
       if (column == columns.begin || params_.weight_scales.size() > 1) {
-        std::memset(factors + count, 0, (round_up(count, group) - count) * sizeof(float));
+        std::memset(factors + count, 0, (align_to(count, group) - count) * sizeof(float));
         params_.write_factors(column, count, factors);
       }
       if (offsets != nullptr) {
-        std::memset(offsets + count, 0, (round_up(count, group) - count) * sizeof(float));
+        std::memset(offsets + count, 0, (align_to(count, group) - count) * sizeof(float));
         params_.write_offsets(column, count, offsets);
       }
       for (size_t i = 0; zero_points_ != nullptr && i < count; ++i)

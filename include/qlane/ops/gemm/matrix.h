@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
 
 #include "qlane/core/memory.h"
 #include "qlane/core/rows.h"
@@ -19,9 +20,10 @@ struct RowBlocking {
     constexpr size_t kFewestRows = 48;
     if (fed_stride > 256) fed_stride = round_up(fed_stride, kCacheLine);
     if (fed_stride % 1024 == 0) fed_stride += kCacheLine;  // spreads rows over the cache's sets
+    rows = most_block_rows(kernel, segments);
+    if (fed_stride * kMaxBlockRows <= kFedBytes) return;
     const size_t fitting = max_of(kFedBytes / fed_stride, kFewestRows);
-    rows = min_of((fitting - fitting % kernel.tile_rows) / kernel.input.count,
-                  most_block_rows(kernel, segments));
+    rows = min_of((fitting - fitting % kernel.tile_rows) / kernel.input.count, rows);
   }
 
   size_t fed_stride = 0;
@@ -72,34 +74,76 @@ struct MatrixProduct {
   const OutputRows& output;
   Sweep sweep = Sweep::kForward;
 
-  // Feeds blocks of `rows`, and calls f(first row, product) for each.
+  // Feeds blocks of `rows`, and calls f(first row, product) for each. With `fused`, f promises to
+  // call run_fused(), and so the rows may stay where they are.
   template <class F>
-  void for_each_block(Interval rows, std::byte* workspace, const F& f) const noexcept {
-    const GemmKernel& kernel = gemm.kernel;
-    std::byte* fed = workspace + scratch.fed;
-    auto** pointers = part_at<const std::byte*>(workspace, scratch.block.row_pointers);
-    // Short dense rows are fed as one long row.
-    const bool joined = input.dense() && blocking.fed_stride == input.length * kernel.fed_bytes;
-    const size_t step = even_step(rows.size(), scratch.block_rows, kernel.tile_rows);
+  void for_each_block(Interval rows, std::byte* workspace, const F& f,
+                      bool fused = false) const noexcept {
+    const bool in_place = fused && reads_in_place(gemm.kernel, gemm.layout) &&
+                          (input.length % kStepTerms == 0 || (input.dense() && input.length > 2));
+    const size_t step = even_step(rows.size(), scratch.block_rows, gemm.kernel.tile_rows);
     for (size_t row = rows.begin; row < rows.end; row += step) {
       const size_t count = min_of(step, rows.end - row);
-      kernel.feed({.source = input.row(row),
-                   .source_stride = input.stride,
-                   .rows = joined ? 1 : count,
-                   .terms = joined ? count * input.length : input.length,
-                   .fed = fed,
-                   .fed_stride = blocking.fed_stride,
-                   .plane_stride = scratch.plane_stride});
-      for (size_t i = 0; i < count; ++i) pointers[i] = fed + i * blocking.fed_stride;
-      const Block block = {count, scratch.plane_stride, &kOneSegment, packed};
+      in_place ? point_at(row, count, workspace) : feed(row, count, workspace);
+      const Block block = {.rows = count,
+                           .plane_stride = scratch.plane_stride,
+                           .segments = &kOneSegment,
+                           .packed = packed,
+                           .in_place = in_place};
       BlockProduct product(gemm, block, scratch.block, workspace);
       f(row, product);
     }
   }
 
+  void feed(size_t row, size_t count, std::byte* workspace) const noexcept {
+    const GemmKernel& kernel = gemm.kernel;
+    std::byte* fed = workspace + scratch.fed;
+    // Short dense rows are fed as one long row.
+    const bool joined = input.dense() && blocking.fed_stride == input.length * kernel.fed_bytes;
+    kernel.feed({.source = input.row(row),
+                 .source_stride = input.stride,
+                 .rows = joined ? 1 : count,
+                 .terms = joined ? count * input.length : input.length,
+                 .fed = fed,
+                 .fed_stride = blocking.fed_stride,
+                 .plane_stride = scratch.plane_stride});
+    auto** pointers = part_at<const std::byte*>(workspace, scratch.block.row_pointers);
+    for (size_t i = 0; i < count; ++i) pointers[i] = fed + i * blocking.fed_stride;
+  }
+
+  // A partial step reads into the next row, so the last row is copied.
+  void point_at(size_t row, size_t count, std::byte* workspace) const noexcept {
+    auto** pointers = part_at<const std::byte*>(workspace, scratch.block.row_pointers);
+    const std::byte* first = input.row(row);
+    const size_t stride = input.stride;
+    for (size_t i = 0; i < count; ++i) pointers[i] = first + i * stride;
+    if (input.length % kStepTerms == 0 || row + count < input.count) return;
+    std::memcpy(workspace + scratch.fed, pointers[count - 1], input.length);
+    pointers[count - 1] = workspace + scratch.fed;
+  }
+
   void aim(size_t row, size_t column, FinishArgs& sums) const noexcept {
     sums.output = output.row(row) + column * gemm.kernel.output_bytes;
     sums.output_stride = output.stride;
+  }
+
+  // Computes `columns` of `rows`.
+  void compute(Interval rows, Interval columns, std::byte* workspace) const noexcept {
+    const bool fused = fuses(gemm.kernel, gemm.layout);
+    for_each_block(
+        rows, workspace,
+        [&](size_t row, const BlockProduct& block) {
+          if (fused)
+            return block.run_fused(columns, output.row(row) + columns.begin, output.stride);
+          block.for_each_step(
+              columns,
+              [&](size_t column, FinishArgs& sums) {
+                aim(row, column, sums);
+                finish_block(gemm.kernel, sums);
+              },
+              sweep);
+        },
+        fused);
   }
 
   // A template, so that precompiled mode compiles it in one file.
@@ -111,15 +155,7 @@ template <class>
 void MatrixProduct::run(size_t task, size_t tasks, std::byte* workspace) const noexcept {
   const ProductPart part =
       split_product(gemm.kernel, gemm.layout.columns, blocking, input.count, task, tasks);
-  for_each_block(part.rows, workspace, [&](size_t row, const BlockProduct& block) {
-    block.for_each_step(
-        part.columns,
-        [&](size_t column, FinishArgs& sums) {
-          aim(row, column, sums);
-          finish_block(gemm.kernel, sums);
-        },
-        sweep);
-  });
+  compute(part.rows, part.columns, workspace);
 }
 
 #ifdef QLANE_PRECOMPILED

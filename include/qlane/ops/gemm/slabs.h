@@ -86,6 +86,10 @@ class SlabProduct {
       OutputRows slab = output;
       slab.data += column * kernel.output_bytes;
       const MatrixProduct product = {gemm_, scratch, blocking_, scratch_, input, slab};
+      if (!per_row.any()) {
+        product.compute({0, input.count}, {0, count}, scratch + full.bytes);
+        continue;
+      }
       product.for_each_block({0, input.count}, scratch + full.bytes,
                              [&](size_t row, BlockProduct& block) {
                                if (per_row.zero_terms != nullptr)
@@ -106,8 +110,10 @@ class SlabProduct {
   static constexpr size_t slab_columns(const GemmKernel& kernel, size_t rows, size_t columns,
                                        size_t terms) noexcept {
     const size_t bytes = rows <= kernel.tile_rows ? size_t{16} << 10 : size_t{128} << 10;
-    const size_t fitting = bytes / (terms * kernel.weight_bytes + 16);
-    return min_of(columns, round_up(fitting + 1, kGroupPanels * kernel.lanes));
+    const size_t column_bytes = terms * kernel.weight_bytes + 16;
+    if (columns <= bytes && columns * column_bytes <= bytes)
+      return columns;  // spares a small call the division
+    return min_of(columns, align_to(bytes / column_bytes + 1, kGroupPanels * kernel.lanes));
   }
 
   // With a scale for each row, each has its own factors. `sums` reads them from `factors`.

@@ -25,7 +25,8 @@ struct Segments {
   constexpr Segments(const GemmKernel& kernel, size_t run_count, size_t run_terms) noexcept
       : count(run_count),
         terms(run_terms),
-        steps(max_of<size_t>(div_up(terms, kernel.step_terms), 1)) {}
+        steps(max_of<size_t>(
+            align_to(terms, kernel.step_terms) >> std::countr_zero(kernel.step_terms), 1)) {}
 
   constexpr size_t all_steps() const noexcept { return count * steps; }
 
@@ -40,7 +41,7 @@ struct WeightLayout {
   constexpr WeightLayout(const GemmKernel& kernel, size_t column_count, Segments sum,
                          WeightFeatures needs) noexcept
       : columns(column_count),
-        padded_columns(round_up(columns, kernel.lanes)),
+        padded_columns(align_to(columns, kernel.lanes)),
         segments(sum),
         features(needs),
         panel_stride(round_up(kernel.header_bytes() + segments.all_steps() * kernel.step_bytes() +
@@ -49,8 +50,8 @@ struct WeightLayout {
                      kernel.lanes) {
     // A tile reads several panels at once; they must not all map to the same cache sets.
     if (panel_stride % 4096 == 0) panel_stride += max_of(kCacheLine, kernel.lanes);
-    plane_stride = capped_product(padded_columns / kernel.lanes, panel_stride);
-    const size_t group_columns = round_up(columns, kGroupPanels * kernel.lanes);
+    plane_stride = capped_product(padded_columns >> std::countr_zero(kernel.lanes), panel_stride);
+    const size_t group_columns = align_to(columns, kGroupPanels * kernel.lanes);
     pattern_stride = segments.all_steps() * kernel.step_terms + kStepTerms * kernel.lanes;
     Carver carver;
     carver.take(kernel.weight.count * plane_stride);
@@ -79,7 +80,7 @@ struct WeightLayout {
             .source_stride = source_stride,
             .columns = count,
             .terms = terms,
-            .panels = packed + column / kernel.lanes * panel_stride +
+            .panels = packed + (column >> std::countr_zero(kernel.lanes)) * panel_stride +
                       (kernel.header_bytes() + step * kernel.step_bytes()) * kernel.lanes,
             .panel_stride = panel_stride,
             .plane_stride = plane_stride,
