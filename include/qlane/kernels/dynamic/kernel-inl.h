@@ -97,7 +97,9 @@ DynamicKernel MakeKernel(DynamicFor<T, kNibbles> /*key*/) {
                           .multiply = &ElementLoop<Quantizer<T>, T, float>::Run,
                           .divide = &ElementLoop<Quantizer<T, true>, T, float>::Run,
                           .rescale = &Finisher<Rescaled<D>>::Run,
-                          .multiply_vector = nullptr};
+                          .multiply_vector = nullptr,
+                          .multiply_fused = nullptr};
+  if constexpr (kFuses<Dot>) kernel.multiply_fused = &MultiplyFused<Dot, Rescaled<D>>;
   if constexpr (kTunedTarget) kernel.multiply_vector = &MultiplyVector<Dot, T, Rescaled<D>>;
   return kernel;
 }

@@ -67,6 +67,7 @@ struct DynamicKernel {
   // For one quantized row. `starts` has the zero point's part, and `late_factor` is the row's
   // scale. May be null.
   VectorKernel multiply_vector;
+  FusedKernel multiply_fused;  // may be null
 
   void quantize(Quantization to, bool divides, const float* input, size_t count,
                 uint8_t* output) const noexcept {

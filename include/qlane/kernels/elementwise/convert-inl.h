@@ -38,8 +38,12 @@ HWY_INLINE void StoreScaled(VF32 v0, VF32 v1, VF32 v2, VF32 v3, const OutputRang
     // x86 converts NaN and huge values to the lowest integer. Looking for that afterwards costs
     // less than ruling it out.
     const DOf<Lazy<int16_t, T>> d16;
-    const auto low = Demote2<int16_t>(RoundBelowLimit(Fence(v0)), RoundBelowLimit(Fence(v1)));
-    const auto high = Demote2<int16_t>(RoundBelowLimit(Fence(v2)), RoundBelowLimit(Fence(v3)));
+    v0 = Fence(v0);
+    v1 = Fence(v1);
+    v2 = Fence(v2);
+    v3 = Fence(v3);
+    const auto low = Demote2<int16_t>(RoundBelowLimit(v0), RoundBelowLimit(v1));
+    const auto high = Demote2<int16_t>(RoundBelowLimit(v2), RoundBelowLimit(v3));
     if (HWY_LIKELY(hn::AllFalse(d16, hn::Eq(hn::Min(low, high), hn::Set(d16, INT16_MIN))))) {
       const auto bytes = PackWords<T>(low, high, range);
       return StoreBytes(
@@ -49,6 +53,12 @@ HWY_INLINE void StoreScaled(VF32 v0, VF32 v1, VF32 v2, VF32 v3, const OutputRang
   StoreOutput(AnyToOutputLanes<T>(v0, range), AnyToOutputLanes<T>(v1, range),
               AnyToOutputLanes<T>(v2, range), AnyToOutputLanes<T>(v3, range), range, GroupSize(),
               to);
+}
+
+// Keeps the accesses to memory on either side in their order, which the prefetcher follows best.
+HWY_INLINE VF32 InOrder(VF32 v) {
+  asm volatile("" ::: "memory");
+  return v;
 }
 
 template <class T, bool kDivides = false>
@@ -61,7 +71,10 @@ struct Quantizer : WithArgs<ConvertArgs> {
   }
 
   HWY_INLINE void Group(const float* from, T* to) const {
-    StoreScaled(Scaled(from, 0), Scaled(from, 1), Scaled(from, 2), Scaled(from, 3), args.range, to);
+    const VF32 v0 = InOrder(Scaled(from, 0));
+    const VF32 v1 = InOrder(Scaled(from, 1));
+    const VF32 v2 = InOrder(Scaled(from, 2));
+    StoreScaled(v0, v1, v2, Scaled(from, 3), args.range, to);
   }
 };
 
@@ -69,8 +82,9 @@ template <class T>
 struct Dequantizer : WithArgs<ConvertArgs> {
   HWY_INLINE void Group(const T* from, float* to) const {
     const Quantization input = {args.factor, args.range.zero_point};
-    StoreVectors(reinterpret_cast<std::byte*>(to), LoadReal(from, 0, input),
-                 LoadReal(from, 1, input), LoadReal(from, 2, input), LoadReal(from, 3, input));
+    HWY_UNROLL(4)
+    for (size_t part = 0; part < 4; ++part)
+      StoreBytes(InOrder(LoadReal(from, part, input)), to + part * hn::Lanes(DI32()));
   }
 };
 

@@ -1,5 +1,5 @@
-// The register tile with the feed and the finish of 8-bit values fused in. Its multiplies leave
-// half of the vector units idle, so the other two stages come almost free.
+// The register tile with the feed and the finish fused in, for 8-bit input and 8-bit or rescaled
+// output. Its multiplies leave vector units idle, so the other two stages come almost free.
 
 // It needs masked stores for its tails, and registers for the finish.
 template <class Dot>
@@ -24,8 +24,7 @@ struct FusedTile<Dot, Output, kRows, kPanels, std::index_sequence<T...>> {
     const size_t lanes = hn::Lanes(D());
     args.panels += column / lanes * args.panel_stride;
     args.columns = min_of(args.columns - column, kPanels * lanes);
-    args.factors += column;
-    args.output += column;
+
     // The first four tiles prefetch the next panels, a line for each step.
     Prefetcher ahead = {args.panels + kPanels * args.panel_stride, kCacheLine};
     for (const size_t first = row; row < end; row += kRows) {
@@ -105,47 +104,78 @@ struct FusedTile<Dot, Output, kRows, kPanels, std::index_sequence<T...>> {
     } else if constexpr (kPanels == 1) {
       AddPairs(args, rows, flip, sums..., Sum<T>(hn::Zero(D()))..., Sum<T>(hn::Zero(D()))...);
     }
-    if (HWY_UNLIKELY(args.row_terms != nullptr)) {
+    if (HWY_UNLIKELY(args.row_values != nullptr)) {
       const auto row_term = [&](size_t i) {
-        return static_cast<int32_t>(args.row_terms[min_of(row + i, last)]);
+        return static_cast<int32_t>(args.row_values[min_of(row + i, last)]);
       };
-      const int32_t* factors = args.zero_factors + column;
+      const int32_t* factors = args.column_values + column;
       ((sums = hn::Add(sums, hn::Mul(hn::Set(D(), row_term(T / kPanels)),
                                      hn::LoadU(D(), factors + T % kPanels * lanes)))),
        ...);
     }
-    Finish<0>(args, row, last, sums...);
+    if constexpr (std::is_integral_v<Output>) {
+      Scale(args.scaling, column, sums...);
+      Pack<0>(args, row, last, column, sums...);
+    } else {
+      Rescale<0>(args, row, last, column, sums...);
+    }
   }
 
-  template <size_t kSum>
-  static HWY_INLINE Sum<0> Scaled(const FusedArgs& args, Sum<T>... sums) {
+  // Finisher's steps for a whole tile, which then branches only once.
+  static HWY_INLINE void Scale(const Scaling& scaling, size_t column, Sum<T>&... v) {
     const hn::RebindToFloat<D> df;
-    const auto factors = hn::LoadU(df, args.factors + kSum % kPanels * hn::Lanes(df));
-    return ToOutputLanes<Output>(hn::Mul(hn::ConvertTo(df, Nth<kSum>(sums...)), factors),
-                                 args.range);
+    const auto load = [=](const float* values, size_t panel) HWY_ATTR {
+      return hn::LoadU(df, values + column + panel * hn::Lanes(df));
+    };
+    ((v = AsBits(hn::ConvertTo(df, v))), ...);
+    if (HWY_UNLIKELY(scaling.offsets != nullptr))
+      ((v = AsBits(FencedAdd(AsFloats(v), load(scaling.offsets, T % kPanels)))), ...);
+    ((v = ToOutputLanes<Output>(hn::Mul(AsFloats(v), load(scaling.factors, T % kPanels)),
+                                scaling.range)),
+     ...);
   }
 
   template <size_t kRow>
-  static HWY_INLINE void Finish(const FusedArgs& args, size_t row, size_t last, Sum<T>... sums) {
+  static HWY_INLINE void Rescale(const FusedArgs& args, size_t row, size_t last, size_t column,
+                                 Sum<T>... sums) {
+    constexpr size_t kFirst = kRow * kPanels;
+    constexpr size_t kLast = kFirst + kPanels - 1;
+    Scaling scaling = args.scaling;
+    scaling.late_factor = args.row_quantizations[row].scale;
+    Finisher<Output>::Group(scaling, false, column, args.columns,
+                            args.output + row * args.output_stride, Nth<kFirst>(sums...),
+                            Nth<min_of(kFirst + 1, kLast)>(sums...),
+                            Nth<min_of(kFirst + 2, kLast)>(sums...), Nth<kLast>(sums...));
+    if constexpr (kRow + 1 < kRows) {
+      if (row != last) Rescale<kRow + 1>(args, row + 1, last, column, sums...);
+    }
+  }
+
+  template <size_t kRow>
+  static HWY_INLINE void Pack(const FusedArgs& args, size_t row, size_t last, size_t column,
+                              Sum<T>... v) {
     constexpr size_t kFirst = kRow * kPanels;
     const auto bytes =
-        PackBytes<Output>(Scaled<kFirst>(args, sums...), Scaled<kFirst + 1>(args, sums...),
-                          Scaled<kFirst + 2>(args, sums...),
-                          Scaled<kFirst + kPackedRows * kPanels - 1>(args, sums...), args.range);
-    Store<kPackedRows>(args, row + kRow, last, hn::BitCast(DOf<Output>(), RestoreOrder<4>(bytes)));
-    if constexpr (kRow + kPackedRows < kRows) Finish<kRow + kPackedRows>(args, row, last, sums...);
+        PackBytes<Output>(Nth<kFirst>(v...), Nth<kFirst + 1>(v...), Nth<kFirst + 2>(v...),
+                          Nth<kFirst + kPackedRows * kPanels - 1>(v...), args.scaling.range);
+    Store<kPackedRows>(args, row + kRow, last, column,
+                       hn::BitCast(DOf<Output>(), RestoreOrder<4>(bytes)));
+    if constexpr (kRow + kPackedRows < kRows)
+      Pack<kRow + kPackedRows>(args, row, last, column, v...);
   }
 
   template <size_t kCount, class V>
-  static HWY_INLINE void Store(const FusedArgs& args, size_t row, size_t last, V bytes) {
+  static HWY_INLINE void Store(const FusedArgs& args, size_t row, size_t last, size_t column,
+                               V bytes) {
     const hn::DFromV<V> d;
     if constexpr (kCount == 1) {
-      hn::BlendedStore(bytes, hn::FirstN(d, args.columns), d,
-                       part_at<Output>(args.output, min_of(row, last) * args.output_stride));
+      hn::BlendedStore(
+          bytes, hn::FirstN(d, args.columns), d,
+          part_at<Output>(args.output, min_of(row, last) * args.output_stride + column));
     } else {
       const hn::Half<decltype(d)> half;
-      Store<kCount / 2>(args, row, last, hn::LowerHalf(half, bytes));
-      Store<kCount / 2>(args, row + kCount / 2, last, hn::UpperHalf(half, bytes));
+      Store<kCount / 2>(args, row, last, column, hn::LowerHalf(half, bytes));
+      Store<kCount / 2>(args, row + kCount / 2, last, column, hn::UpperHalf(half, bytes));
     }
   }
 };

@@ -9,6 +9,7 @@
 // Planes are multiplied separately and joined by `accumulate`. So one tile serves every type, and
 // only feed, pack and finish are compiled per type. Floats take the same stages, as the bits of
 // int32 sums. A mixed product has float input and 8-bit weights, which the tile widens.
+// Some kernels also have the last three stages fused.
 #pragma once
 
 #include <cstddef>
@@ -182,7 +183,7 @@ struct VectorArgs {
 using VectorKernel = void (*)(const VectorArgs&, const std::byte* input, std::byte* fed,
                               std::byte* output);
 
-// All the terms of a block, from 8-bit input to 8-bit output. Only the rows' steps are read, and
+// All the terms of a block, from 8-bit input to the output. Only the rows' steps are read, and
 // their pointers need no padding.
 struct FusedArgs {
   RowTerms terms;
@@ -191,13 +192,15 @@ struct FusedArgs {
   size_t panel_stride;
   size_t columns;
   const int32_t* starts;
-  const int64_t* row_terms;  // times zero_factors, as for add_outer; null for none
-  const int32_t* zero_factors;
-  const float* factors;
-  OutputRange range;
+  const int64_t* row_values;  // these two as for add_outer; null for none
+  const int32_t* column_values;
+  Scaling scaling;  // any offsets of 8-bit output come first
   std::byte* output;
   size_t output_stride;
+  const Quantization* row_quantizations = nullptr;  // for float output: each scale is a late factor
 };
+
+using FusedKernel = void (*)(const FusedArgs&);
 
 // How the values of a type map to planes.
 struct Planes {
@@ -232,7 +235,7 @@ struct GemmKernel {
   void (*finish)(const FinishArgs&);
   // Feeds, multiplies and finishes one row, of at most kSplitTerms if it splits. May be null.
   VectorKernel multiply_vector;
-  void (*multiply_fused)(const FusedArgs&);  // may be null
+  FusedKernel multiply_fused;  // may be null
 
   constexpr bool nibbles() const noexcept { return weight.bits == 4; }
   constexpr bool mixed() const noexcept { return real && weight_bytes == 1; }

@@ -74,7 +74,7 @@ void Multiply(const MultiplyArgs& args) {
 
 // Up to this many rows of a mixed product, each tile widens its own weights. That costs a narrow
 // tile less than storing them does, as long as the tiles are few.
-inline constexpr size_t kMostUnkeptRows = HWY_REGISTERS >= 32 ? 6 : 12;
+inline constexpr size_t kMostUnkeptRows = HWY_REGISTERS < 32 ? 12 : HWY_ARCH_X86 ? 18 : 6;
 
 // Covers the rows from `first` on with tiles of 6, 5 and 4: a lower one could not hide the latency
 // of its additions. The last may repeat some rows.

@@ -42,7 +42,8 @@ struct RowTiles {
     return hn::Add(hn::Add(s0, s1), hn::Add(s2, s3));
   }
 
-  // Zen 5 reads its second-level cache half as fast again in one stream as in several.
+  // Zen 5 reads its second-level cache half as fast again if each load instruction keeps one
+  // stride. So long panels go one after another, through one loop. False if these do not.
   template <class... V>
   static HWY_INLINE bool AddInOrder(const VectorArgs& args, const std::byte* row,
                                     const std::byte* panels, size_t columns, V&... sums) {

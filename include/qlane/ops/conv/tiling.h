@@ -174,7 +174,7 @@ class Tiling {
   bool needs_no_band(const GemmKernel& kernel, const ConvGeometry& geometry,
                      const PieceLayout& layout) const noexcept {
     if (geometry.layout != Layout::kChannelsLast || geometry.transposed ||
-        !reads_in_place(kernel, layout.part) ||
+        !fuses(kernel, layout.part) || !needs_no_feed(layout.part) ||
         (layout.segment_taps > 1 && layout.inputs != geometry.inputs())) {
       return false;
     }

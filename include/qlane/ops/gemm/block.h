@@ -29,16 +29,21 @@ constexpr size_t most_block_rows(const GemmKernel& kernel, const Segments& segme
                            std::countr_zero(kernel.input.count));
 }
 
-// Whether one kernel can multiply and finish. Longer sums are cut, for the cache's sake.
-constexpr bool fuses(const GemmKernel& kernel, const WeightLayout& layout) noexcept {
-  const WeightFeatures& features = layout.features;
-  return kernel.multiply_fused != nullptr && !features.wide && !features.offsets &&
-         !features.row_zero_points && layout.segments.all_steps() <= 2048;
+// Whether a fused kernel can take these sums. Longer ones are cut, for the cache's sake.
+constexpr bool sums_fuse(const WeightLayout& layout) noexcept {
+  return !layout.features.wide && layout.segments.all_steps() <= 2048;
 }
 
-// Whether that kernel can also take the input as it is, given that its steps are readable.
-constexpr bool reads_in_place(const GemmKernel& kernel, const WeightLayout& layout) noexcept {
-  return fuses(kernel, layout) && layout.features.pattern_planes == 0 && layout.segments.terms != 0;
+// Whether the kernel's own can take the layer.
+constexpr bool fuses(const GemmKernel& kernel, const WeightLayout& layout) noexcept {
+  const WeightFeatures& features = layout.features;
+  return kernel.multiply_fused != nullptr && sums_fuse(layout) && !features.row_zero_points &&
+         (!features.offsets || features.offsets_first);
+}
+
+// Whether a fused kernel needs nothing of fed rows.
+constexpr bool needs_no_feed(const WeightLayout& layout) noexcept {
+  return layout.features.pattern_planes == 0 && layout.segments.terms != 0;
 }
 
 // A kernel, and the layout and output of its product.
@@ -159,8 +164,9 @@ class BlockProduct {
   template <class F>
   void for_each_step(Interval columns, const F& finish,
                      Sweep sweep = Sweep::kForward) const noexcept {
-    const size_t stride =
-        layout_.joins_rows(kernel_) ? layout_.columns : gemm_.column_step(fed_rows_);
+    if (columns.size() == 0) return;
+    // Where rows are narrower than a group, finish reads on into the next ones.
+    const size_t stride = min_of(gemm_.column_step(fed_rows_), layout_.padded_columns);
     const size_t last = sweep == Sweep::kForward ? 0 : round_up(columns.size(), stride) - stride;
     for (size_t done = 0; done < columns.size(); done += stride) {
       const size_t column = columns.begin + (sweep == Sweep::kForward ? done : last - done);
@@ -169,30 +175,33 @@ class BlockProduct {
     }
   }
 
-  // Instead, if the layer fuses. `output` is that of the first row's columns.begin.
+  // For a fused kernel instead. `output` is that of the first row's columns.begin.
+  FusedArgs fused_args(Interval columns, std::byte* output, size_t output_stride) const noexcept {
+    const size_t column = columns.begin;
+    const bool row_term = layout_.features.pattern_planes != 0;
+    return {.terms = {part_at<const std::byte*>(workspace_, scratch_.row_pointers), block_.rows,
+                      block_.segments, layout_.segments.count, block_.skip, layout_.segments.steps},
+            .flip = block_.in_place && kernel_.input.offset != 0 ? 0x80808080 : 0,
+            .panels =
+                block_.packed + (column >> std::countr_zero(kernel_.lanes)) * layout_.panel_stride,
+            .panel_stride = layout_.panel_stride,
+            .columns = columns.size(),
+            .starts = part_at<int32_t>(block_.packed, layout_.starts) + column,
+            .row_values = row_term ? part_at<int64_t>(workspace_, scratch_.row_terms) : nullptr,
+            .column_values = part_at<int32_t>(block_.packed, layout_.zero_factors) + column,
+            .scaling = gemm_.scaling(block_.packed, column),
+            .output = output,
+            .output_stride = output_stride};
+  }
+
   void run_fused(Interval columns, std::byte* output, size_t output_stride) const noexcept {
-    const int lane_bits = std::countr_zero(kernel_.lanes);
-    const size_t step = block_.bundle_panels << lane_bits;
-    size_t skip = block_.skip + (step == 0 ? 0 : columns.begin / step * block_.bundle_bytes);
-    for (size_t column = columns.begin; column < columns.end; skip += block_.bundle_bytes) {
-      const size_t count = step == 0 ? columns.size() : step;
-      kernel_.multiply_fused(
-          {.terms = {part_at<const std::byte*>(workspace_, scratch_.row_pointers), block_.rows,
-                     block_.segments, layout_.segments.count, skip, layout_.segments.steps},
-           .flip = block_.in_place && kernel_.input.offset != 0 ? 0x80808080 : 0,
-           .panels = block_.packed + (column >> lane_bits) * layout_.panel_stride,
-           .panel_stride = layout_.panel_stride,
-           .columns = count,
-           .starts = part_at<int32_t>(block_.packed, layout_.starts) + column,
-           .row_terms = layout_.features.pattern_planes != 0
-                            ? part_at<int64_t>(workspace_, scratch_.row_terms)
-                            : nullptr,
-           .zero_factors = part_at<int32_t>(block_.packed, layout_.zero_factors) + column,
-           .factors = part_at<float>(block_.packed, layout_.factors) + column,
-           .range = gemm_.range,
-           .output = output + (column - columns.begin),
-           .output_stride = output_stride});
-      column += count;
+    const size_t step = block_.bundle_panels * kernel_.lanes;
+    if (step == 0) return kernel_.multiply_fused(fused_args(columns, output, output_stride));
+    size_t skip = columns.begin / step * block_.bundle_bytes;
+    for (size_t column = columns.begin; column < columns.end; column += step, output += step) {
+      FusedArgs args = fused_args({column, column + step}, output, output_stride);
+      args.terms.skip += std::exchange(skip, skip + block_.bundle_bytes);
+      kernel_.multiply_fused(args);
     }
   }
 

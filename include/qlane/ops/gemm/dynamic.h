@@ -144,6 +144,9 @@ class DynamicMatrix : private PackedMatrix {
     auto* quantizations = part_at<Quantization>(memory, scratch.quantizations);
     auto* zero_terms = part_at<int64_t>(memory, scratch.zero_terms);
     const auto* column_sums = part_at<int32_t>(packed_, gemm_.layout.column_sums);
+    // A fused kernel has room for one term for each row.
+    const bool fused = dynamic_.multiply_fused != nullptr && sums_fuse(gemm_.layout) &&
+                       needs_no_feed(gemm_.layout);
     const size_t step =
         even_step(part.rows.size(), scratch.product.block_rows, gemm_.kernel.tile_rows);
     for (size_t first = part.rows.begin; first < part.rows.end; first += step) {
@@ -152,19 +155,32 @@ class DynamicMatrix : private PackedMatrix {
       for (size_t i = 0; i < count; ++i) zero_terms[i] = -quantizations[i].zero_point;
       const InputRows rows = {memory + scratch.quantized, count, terms(), terms(), terms()};
       const MatrixProduct product = {gemm_, packed_, blocking_, scratch.product, rows, call.output};
-      product.for_each_block({0, count}, memory, [&](size_t /*row*/, BlockProduct& block) {
-        // int64 totals are rounded to floats, and so need the zero points first.
-        if (gemm_.layout.features.wide) block.set_row_zero_terms(zero_terms);
-        block.for_each_step(
-            part.columns,
-            [&](size_t column, FinishArgs& sums) {
-              product.aim(first, column, sums);
-              dynamic_.rescale({sums.sums, sums.sums_stride, sums.narrowed, count, sums.columns,
-                                quantizations, 1, column_sums + column, sums.scaling, sums.output,
-                                sums.output_stride});
-            },
-            call.sweep);
-      });
+      product.for_each_block(
+          {0, count}, memory,
+          [&](size_t /*row*/, BlockProduct& block) {
+            if (fused) {
+              const size_t column = part.columns.begin;
+              FusedArgs args =
+                  block.fused_args(part.columns, call.output.row(first) + column * sizeof(float),
+                                   call.output.stride);
+              args.row_values = zero_terms;
+              args.column_values = column_sums + column;
+              args.row_quantizations = quantizations;
+              return dynamic_.multiply_fused(args);
+            }
+            // int64 totals are rounded to floats, and so need the zero points first.
+            if (gemm_.layout.features.wide) block.set_row_zero_terms(zero_terms);
+            block.for_each_step(
+                part.columns,
+                [&](size_t column, FinishArgs& sums) {
+                  product.aim(first, column, sums);
+                  dynamic_.rescale({sums.sums, sums.sums_stride, sums.narrowed, count, sums.columns,
+                                    quantizations, 1, column_sums + column, sums.scaling,
+                                    sums.output, sums.output_stride});
+                },
+                call.sweep);
+          },
+          fused);
     }
   }
 

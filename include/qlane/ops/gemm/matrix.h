@@ -75,11 +75,11 @@ struct MatrixProduct {
   Sweep sweep = Sweep::kForward;
 
   // Feeds blocks of `rows`, and calls f(first row, product) for each. With `fused`, f promises to
-  // call run_fused(), and so the rows may stay where they are.
+  // use a fused kernel, and so the rows may stay where they are.
   template <class F>
   void for_each_block(Interval rows, std::byte* workspace, const F& f,
                       bool fused = false) const noexcept {
-    const bool in_place = fused && reads_in_place(gemm.kernel, gemm.layout) &&
+    const bool in_place = fused && needs_no_feed(gemm.layout) &&
                           (input.length % kStepTerms == 0 || (input.dense() && input.length > 2));
     const size_t step = even_step(rows.size(), scratch.block_rows, gemm.kernel.tile_rows);
     for (size_t row = rows.begin; row < rows.end; row += step) {
