@@ -236,26 +236,6 @@ struct AcrossDots {
   }
 };
 
-// Adds the lanes of each of four vectors to sums[0] ... sums[3].
-template <class D>
-HWY_INLINE void AddLaneSums(D d, hn::Vec<D> v0, hn::Vec<D> v1, hn::Vec<D> v2, hn::Vec<D> v3,
-                            int32_t* sums) {
-  using T = hn::TFromD<D>;
-  const hn::FixedTag<T, 4> d4;
-  const hn::FixedTag<int32_t, 4> d_bits;
-#if HWY_HAVE_SCALABLE || HWY_TARGET_IS_SVE
-  const auto total = hn::Dup128VecFromValues(d4, hn::ReduceSum(d, v0), hn::ReduceSum(d, v1),
-                                             hn::ReduceSum(d, v2), hn::ReduceSum(d, v3));
-#else
-  const auto v02 = hn::Add(hn::InterleaveLower(d, v0, v2), hn::InterleaveUpper(d, v0, v2));
-  const auto v13 = hn::Add(hn::InterleaveLower(d, v1, v3), hn::InterleaveUpper(d, v1, v3));
-  const auto total =
-      AddBlocks(d, hn::Add(hn::InterleaveLower(d, v02, v13), hn::InterleaveUpper(d, v02, v13)));
-#endif
-  const auto before = hn::BitCast(d4, hn::LoadU(d_bits, sums));
-  hn::StoreU(hn::BitCast(d_bits, hn::Add(before, total)), d_bits, sums);
-}
-
 // Four columns at a time, with the terms along the vector. The fed row has elements of type Stored.
 template <class Dot, class Input, class W, class Stored>
 struct ColumnDots {
@@ -307,6 +287,16 @@ struct ColumnDots {
   }
 
   template <class... V>
+  static HWY_INLINE void FourShort(const DotColumnsArgs& args, size_t first, V... sums,
+                                   V... zero_sums) {
+    const size_t stride = args.weight_stride;
+    const std::byte* from = args.weights + first * stride;
+    const std::byte* const columns[] = {from, from + stride, from + 2 * stride, from + 3 * stride};
+    Step<false, V...>(args, columns, 0, 0, sums..., zero_sums...);
+    AddLaneSums(DSum(), hn::Sub(sums, zero_sums)..., args.sums + first);
+  }
+
+  template <class... V>
   static HWY_INLINE void Four(const DotColumnsArgs& args, size_t first, V... sums, V... zero_sums) {
     const std::byte* columns[4];
     HWY_UNROLL(4)
@@ -330,7 +320,13 @@ struct ColumnDots {
   static void Run(const DotColumnsArgs& shared) {
     const DotColumnsArgs args = shared;
     const Sum z = hn::Zero(DSum());
-    for (size_t first = 0; first < args.columns; first += 4) {
+    size_t first = 0;
+    // The sums of attention are often one vector long, and would notice the general loop.
+    if (HWY_NATIVE_MASK && args.terms <= hn::Lanes(DOf<Operand>())) {
+      for (; first + 4 <= args.columns; first += 4)
+        FourShort<Sum, Sum, Sum, Sum>(args, first, z, z, z, z, z, z, z, z);
+    }
+    for (; first < args.columns; first += 4) {
       Four<Sum, Sum, Sum, Sum>(args, first, z, z, z, z, z, z, z, z);
     }
   }

@@ -21,7 +21,8 @@ struct RowTiles {
 
   // One panel, with four sums to hide the latency.
   static HWY_INLINE Sum AddPanel(const std::byte* row, size_t steps, const std::byte* weights,
-                                 Sum s0) {
+                                 bool prefetches, Sum s0) {
+    constexpr size_t kPrefetchBytes = 2048;
     const size_t step_bytes = kStepBytes * hn::Lanes(DI32());
     const auto add = [&](size_t i, Sum& sum) HWY_ATTR {
       sum = Dot::MulAdd(BroadcastWord(row + i * kStepBytes),
@@ -35,6 +36,9 @@ struct RowTiles {
       add(1, s1);
       add(2, s2);
       add(3, s3);
+      if (!prefetches) continue;
+      HWY_UNROLL(4)
+      for (size_t i = 0; i < 4; ++i) __builtin_prefetch(weights + kPrefetchBytes + i * step_bytes);
     }
     if (steps > 0) add(0, s0);
     if (steps > 1) add(1, s1);
@@ -52,10 +56,14 @@ struct RowTiles {
       const size_t lanes = hn::Lanes(DI32());
       HWY_ALIGN int32_t staged[kGroupPanels * hn::MaxLanes(DI32())];
       StoreVectors(reinterpret_cast<std::byte*>(staged), sums...);
+      const size_t end = min_of(columns, kGroupPanels * lanes);
+      // Prefetching helps only with weights from the third-level cache.
+      const size_t bytes = args.columns * args.terms;
+      const bool prefetches = bytes > (size_t{3} << 19) && bytes < (size_t{12} << 20);
       HWY_UNROLL(1)
-      for (size_t i = 0; i < min_of(columns, kGroupPanels * lanes);
-           i += lanes, panels += args.panel_stride)
-        StoreBytes(AddPanel(row, args.steps, panels, hn::Load(DI32(), staged + i)), staged + i);
+      for (size_t i = 0; i < end; i += lanes, panels += args.panel_stride)
+        StoreBytes(AddPanel(row, args.steps, panels, prefetches, hn::Load(DI32(), staged + i)),
+                   staged + i);
       const int32_t* next = staged;
       ((sums = LoadNext(next)), ...);
       return true;

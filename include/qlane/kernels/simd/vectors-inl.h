@@ -92,7 +92,7 @@ HWY_INLINE void StoreFirstBytes(V v, size_t bytes, void* to) {
 #endif
 }
 
-// Loads the first `count` lanes, which are fewer than all, and zeros the rest.
+// Loads the first `count` lanes, which without native masks are fewer than all, and zeros the rest.
 template <class D>
 HWY_INLINE hn::Vec<D> LoadFirst(D d, const hn::TFromD<D>* from, size_t count) {
 #if HWY_NATIVE_MASK

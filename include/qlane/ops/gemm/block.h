@@ -82,7 +82,7 @@ struct Gemm {
 inline void finish_block(const GemmKernel& kernel, const FinishArgs& sums) noexcept {
   const size_t group = kGroupPanels * kernel.lanes;
   if (sums.sums_stride >= group || sums.output_stride != sums.sums_stride * kernel.output_bytes ||
-      sums.columns != sums.sums_stride) {
+      sums.columns != sums.sums_stride || !std::has_single_bit(sums.columns)) {
     return kernel.finish(sums);
   }
   const size_t values = sums.rows * sums.columns;
