@@ -5,6 +5,10 @@ template <class Dot, class Output>
 struct RowTiles {
   using Sum = VOf<typename Dot::Sum>;
   static constexpr bool kReal = std::is_same_v<typename Dot::Sum, float>;
+  // Whether panels of at least kStreamedSteps take AddInOrder, which loads twice for each multiply.
+  static constexpr bool kStreams =
+      HWY_ARCH_X86 && HWY_MAX_BYTES == 64 && std::is_same_v<Dot, QuadDot<uint8_t>>;
+  static constexpr size_t kStreamedSteps = 12;
 
   template <class... V>
   static HWY_INLINE void Start(const VectorArgs& args, size_t column, int32_t row_term,
@@ -47,29 +51,24 @@ struct RowTiles {
   }
 
   // Zen 5 reads its second-level cache half as fast again if each load instruction keeps one
-  // stride. So long panels go one after another, through one loop. False if these do not.
+  // stride. So the panels go one after another, through one loop.
   template <class... V>
-  static HWY_INLINE bool AddInOrder(const VectorArgs& args, const std::byte* row,
+  static HWY_INLINE void AddInOrder(const VectorArgs& args, const std::byte* row,
                                     const std::byte* panels, size_t columns, V&... sums) {
-    if constexpr (HWY_ARCH_X86 && HWY_MAX_BYTES == 64 && std::is_same_v<Dot, QuadDot<uint8_t>>) {
-      if (args.steps < 12) return false;
-      const size_t lanes = hn::Lanes(DI32());
-      HWY_ALIGN int32_t staged[kGroupPanels * hn::MaxLanes(DI32())];
-      StoreVectors(reinterpret_cast<std::byte*>(staged), sums...);
-      const size_t end = min_of(columns, kGroupPanels * lanes);
-      // Prefetching helps only with weights from the third-level cache.
-      const size_t bytes = args.columns * args.terms;
-      const bool prefetches = bytes > (size_t{3} << 19) && bytes < (size_t{12} << 20);
-      HWY_UNROLL(1)
-      for (size_t i = 0; i < end; i += lanes, panels += args.panel_stride)
-        StoreBytes(AddPanel(row, args.steps, panels, prefetches, hn::Load(DI32(), staged + i)),
-                   staged + i);
-      const int32_t* next = staged;
-      ((sums = LoadNext(next)), ...);
-      return true;
-    } else {
-      return false;
+    // Prefetching helps only with weights from the third-level cache.
+    const size_t bytes = args.columns * args.terms;
+    const bool prefetches = bytes > (size_t{3} << 19) && bytes < (size_t{12} << 20);
+    const size_t lanes = hn::Lanes(DI32());
+    const size_t end = min_of(columns, kGroupPanels * lanes);
+    HWY_ALIGN int32_t staged[kGroupPanels * hn::MaxLanes(DI32())];
+    StoreVectors(reinterpret_cast<std::byte*>(staged), sums...);
+    HWY_UNROLL(1)
+    for (size_t i = 0; i < end; i += lanes, panels += args.panel_stride) {
+      StoreBytes(AddPanel(row, args.steps, panels, prefetches, hn::Load(DI32(), staged + i)),
+                 staged + i);
     }
+    const int32_t* next = staged;
+    ((sums = LoadNext(next)), ...);
   }
 
   template <class... V>
@@ -128,7 +127,8 @@ struct RowTiles {
       const size_t left = args.columns - column;
       Sum s0, s1, s2, s3;  // NOLINT(readability-isolate-declaration)
       Start(args, column, row_term, correction, s0, s1, s2, s3);
-      if (AddInOrder(args, row, panels, left, s0, s1, s2, s3)) {
+      if (kStreams && args.steps >= kStreamedSteps) {
+        if constexpr (kStreams) AddInOrder(args, row, panels, left, s0, s1, s2, s3);
       } else if (left > 3 * lanes) {
         Add(args, row, panels, stride, s0, s1, s2, s3);
       } else if (left > 2 * lanes) {
