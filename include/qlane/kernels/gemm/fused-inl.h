@@ -1,10 +1,12 @@
-// The register tile with the feed and the finish fused in, for 8-bit input and 8-bit or rescaled
-// output. Its multiplies leave vector units idle, so the other two stages come almost free.
+// The register tile with the feed and the finish fused in, for floats, and for 8-bit input with
+// 8-bit or rescaled output. Its multiplies leave vector units idle, so the other two stages come
+// almost free.
 
 // It needs masked stores for its tails, and registers for the finish.
 template <class Dot>
 inline constexpr bool kFuses =
-    HWY_ARCH_X86 && HWY_NATIVE_MASK && std::is_same_v<Dot, QuadDot<uint8_t>>;
+    HWY_ARCH_X86 && HWY_NATIVE_MASK &&
+    (std::is_same_v<Dot, QuadDot<uint8_t>> || std::is_same_v<Dot, FloatDot>);
 
 template <class Dot, class Output, size_t kRows, size_t kPanels,
           class = std::make_index_sequence<kRows * kPanels>>
@@ -12,7 +14,8 @@ struct FusedTile;
 
 template <class Dot, class Output, size_t kRows, size_t kPanels, size_t... T>
 struct FusedTile<Dot, Output, kRows, kPanels, std::index_sequence<T...>> {
-  using D = DOf<Lazy<int32_t, Dot>>;
+  using D = DOf<typename Dot::Sum>;
+  static constexpr bool kReal = std::is_same_v<Dot, FloatDot>;
   template <size_t>
   using Sum = hn::Vec<D>;
   // The rows whose outputs share a vector.
@@ -42,7 +45,7 @@ struct FusedTile<Dot, Output, kRows, kPanels, std::index_sequence<T...>> {
 
   // A lone panel would load more than it multiplies. So it takes two steps from one load of each
   // row: neighbouring lanes of `low` and `high` sum the two steps of one column.
-  static HWY_INLINE void AddPairs(const FusedArgs& args, const std::byte* const* rows, Sum<0> flip,
+  static HWY_INLINE void AddPairs(const FusedArgs& args, const std::byte* const* rows, VI32 flip,
                                   Sum<T>&... sums, Sum<T>... low, Sum<T>... high) {
     const RowTerms& terms = args.terms;
     const hn::Repartition<uint64_t, D> d64;
@@ -70,14 +73,18 @@ struct FusedTile<Dot, Output, kRows, kPanels, std::index_sequence<T...>> {
   }
 
   static HWY_INLINE void AddStep(const FusedArgs& args, const std::byte* const* rows, size_t at,
-                                 Sum<0> flip, const std::byte*& weights, Sum<T>&... sums) {
-    ((sums = Dot::MulAdd(hn::Xor(BroadcastWord(rows[T / kPanels] + at), flip),
+                                 VI32 flip, const std::byte*& weights, Sum<T>&... sums) {
+    const auto word = [&](size_t row) HWY_ATTR {
+      const VI32 stored = BroadcastWord(rows[row] + at);
+      return kReal ? stored : hn::Xor(stored, flip);
+    };
+    ((sums = Dot::MulAdd(word(T / kPanels),
                          Dot::LoadWeights(weights + T % kPanels * args.panel_stride), sums)),
      ...);
     weights += kStepBytes * hn::Lanes(D());
   }
 
-  static HWY_INLINE void AddSteps(const FusedArgs& args, const std::byte* const* rows, Sum<0> flip,
+  static HWY_INLINE void AddSteps(const FusedArgs& args, const std::byte* const* rows, VI32 flip,
                                   Prefetcher& ahead, Sum<T>&... sums) {
     const RowTerms& terms = args.terms;
     const std::byte* weights = args.panels;
@@ -93,31 +100,37 @@ struct FusedTile<Dot, Output, kRows, kPanels, std::index_sequence<T...>> {
     } while (++segment != terms.segments + terms.segment_count);
   }
 
+  // As AddOuter.
+  static HWY_INLINE void AddProducts(const FusedArgs& args, size_t row, size_t last, size_t column,
+                                     Sum<T>&... sums) {
+    const auto row_value = [&](size_t i) {
+      return static_cast<int32_t>(args.row_values[min_of(row + i, last)]);
+    };
+    const int32_t* column_values = args.column_values + column;
+    ((sums = hn::Add(sums, hn::Mul(hn::Set(D(), row_value(T / kPanels)),
+                                   hn::LoadU(D(), column_values + T % kPanels * hn::Lanes(D()))))),
+     ...);
+  }
+
   static HWY_INLINE void Sums(const FusedArgs& args, size_t row, size_t last, size_t column,
                               Prefetcher& ahead, Sum<T>... sums) {
-    const size_t lanes = hn::Lanes(D());
-    const auto flip = hn::Set(D(), static_cast<int32_t>(args.flip));
+    const auto flip = hn::Set(DI32(), static_cast<int32_t>(args.flip));
     const std::byte* rows[kRows];
     ((rows[T / kPanels] = args.terms.rows[min_of(row + T / kPanels, last)]), ...);
-    if (kPanels > 1 || args.terms.steps == 1) {
+    constexpr bool kPairs = kPanels == 1 && !kReal;
+    if (!kPairs || args.terms.steps == 1) {
       AddSteps(args, rows, flip, ahead, sums...);
-    } else if constexpr (kPanels == 1) {
+    } else if constexpr (kPairs) {
       AddPairs(args, rows, flip, sums..., Sum<T>(hn::Zero(D()))..., Sum<T>(hn::Zero(D()))...);
     }
-    if (HWY_UNLIKELY(args.row_values != nullptr)) {
-      const auto row_term = [&](size_t i) {
-        return static_cast<int32_t>(args.row_values[min_of(row + i, last)]);
-      };
-      const int32_t* factors = args.column_values + column;
-      ((sums = hn::Add(sums, hn::Mul(hn::Set(D(), row_term(T / kPanels)),
-                                     hn::LoadU(D(), factors + T % kPanels * lanes)))),
-       ...);
+    if constexpr (!kReal) {
+      if (HWY_UNLIKELY(args.row_values != nullptr)) AddProducts(args, row, last, column, sums...);
     }
     if constexpr (std::is_integral_v<Output>) {
       Scale(args.scaling, column, sums...);
       Pack<0>(args, row, last, column, sums...);
     } else {
-      Rescale<0>(args, row, last, column, sums...);
+      FinishFloats<0>(args, row, last, column, hn::BitCast(DI32(), sums)...);
     }
   }
 
@@ -135,19 +148,23 @@ struct FusedTile<Dot, Output, kRows, kPanels, std::index_sequence<T...>> {
      ...);
   }
 
-  template <size_t kRow>
-  static HWY_INLINE void Rescale(const FusedArgs& args, size_t row, size_t last, size_t column,
-                                 Sum<T>... sums) {
+  template <size_t kRow, class... V>
+  static HWY_INLINE void FinishFloats(const FusedArgs& args, size_t row, size_t last, size_t column,
+                                      V... sums) {
     constexpr size_t kFirst = kRow * kPanels;
     constexpr size_t kLast = kFirst + kPanels - 1;
     Scaling scaling = args.scaling;
-    scaling.late_factor = args.row_quantizations[row].scale;
-    Finisher<Output>::Group(scaling, false, column, args.columns,
+    if constexpr (kReal) {
+      scaling.offsets = nullptr;  // spares their code
+    } else {
+      scaling.late_factor = args.row_quantizations[row].scale;
+    }
+    Finisher<Output>::Group(scaling, kReal, column, args.columns,
                             args.output + row * args.output_stride, Nth<kFirst>(sums...),
                             Nth<min_of(kFirst + 1, kLast)>(sums...),
                             Nth<min_of(kFirst + 2, kLast)>(sums...), Nth<kLast>(sums...));
     if constexpr (kRow + 1 < kRows) {
-      if (row != last) Rescale<kRow + 1>(args, row + 1, last, column, sums...);
+      if (row != last) FinishFloats<kRow + 1>(args, row + 1, last, column, sums...);
     }
   }
 

@@ -106,6 +106,7 @@ GemmKernel MakeKernel(GemmFor<float, Weight, float> /*key*/) {
     kernel.feed = &OnFloats<&Feed<Byte, Byte>, FeedArgs>;
     kernel.multiply = &Multiply<Real>;
     kernel.multiply_vector = &MultiplyVector<Real, Float, Float>;
+    if constexpr (kFuses<Real>) kernel.multiply_fused = &MultiplyFused<Real, Float>;
   } else {
     // The baseline makes do with the general policy.
     using Mixed = Lazy<MixedDot<!kTunedTarget>, Dot>;

@@ -183,7 +183,7 @@ struct VectorArgs {
 using VectorKernel = void (*)(const VectorArgs&, const std::byte* input, std::byte* fed,
                               std::byte* output);
 
-// All the terms of a block, from 8-bit input to the output. Only the rows' steps are read, and
+// All the terms of a block, from the input to the output. Only the rows' steps are read, and
 // their pointers need no padding.
 struct FusedArgs {
   RowTerms terms;
@@ -197,7 +197,7 @@ struct FusedArgs {
   Scaling scaling;  // any offsets of 8-bit output come first
   std::byte* output;
   size_t output_stride;
-  const Quantization* row_quantizations = nullptr;  // for float output: each scale is a late factor
+  const Quantization* row_quantizations = nullptr;  // of dynamic input: each scale is a late factor
 };
 
 using FusedKernel = void (*)(const FusedArgs&);

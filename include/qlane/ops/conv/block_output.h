@@ -1,6 +1,7 @@
 // Finishes the sums of a block of pixels into the output, in either layout.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstring>
 
@@ -87,10 +88,13 @@ class BlockOutput {
 
   // Column 0 of the product is `channel`.
   void run_fused(const BlockProduct& product, size_t channel, Interval columns) noexcept {
-    if (transpose_ == nullptr)
-      return product.run_fused(columns, runs_[0].output + channel + columns.begin, pixel_stride_);
-    for (size_t column = columns.begin; column < columns.end; column += staged_stride_) {
-      const size_t count = min_of(staged_stride_, columns.end - column);
+    if (transpose_ == nullptr) {
+      return product.run_fused(
+          columns, runs_[0].output + (channel + columns.begin) * channel_stride_, pixel_stride_);
+    }
+    const size_t step = staged_stride_ >> std::countr_zero(kernel_.output_bytes);
+    for (size_t column = columns.begin; column < columns.end; column += step) {
+      const size_t count = min_of(step, columns.end - column);
       product.run_fused({column, column + count}, stage(channel + column, count), staged_stride_);
     }
   }

@@ -88,7 +88,7 @@ class PieceProduct {
 
   void copy_last_patch(size_t row, std::byte* scratch) const noexcept {
     const size_t terms = layout_.part.segments.terms;
-    if (terms % kStepTerms == 0) return;
+    if (terms % layer_.kernel.step_terms == 0) return;
     const std::byte*& patch = part_at<const std::byte*>(scratch, block_.row_pointers)[row];
     std::memcpy(scratch + band_.band, patch, terms);
     patch = scratch + band_.band;

@@ -180,7 +180,7 @@ class Tiling {
     }
     // A partial step reads on. Then at most the last patch may leave the input, and is copied.
     const Segments& segments = layout.part.segments;
-    if (segments.terms % kStepTerms != 0 &&
+    if (segments.terms % kernel.step_terms != 0 &&
         (segments.count > 1 || geometry.groups > 1 || layout.inputs < 3))
       return false;
     bool inside = true;

@@ -31,7 +31,10 @@ constexpr size_t most_block_rows(const GemmKernel& kernel, const Segments& segme
 
 // Whether a fused kernel can take these sums. Longer ones are cut, for the cache's sake.
 constexpr bool sums_fuse(const WeightLayout& layout) noexcept {
-  return !layout.features.wide && layout.segments.all_steps() <= 2048;
+  constexpr size_t kMostTileBytes = size_t{320} << 10;
+  const size_t tile_columns = min_of<size_t>(layout.padded_columns, 64);
+  return !layout.features.wide &&
+         layout.segments.all_steps() * kStepBytes * tile_columns <= kMostTileBytes;
 }
 
 // Whether the kernel's own can take the layer.
@@ -198,7 +201,8 @@ class BlockProduct {
     const size_t step = block_.bundle_panels * kernel_.lanes;
     if (step == 0) return kernel_.multiply_fused(fused_args(columns, output, output_stride));
     size_t skip = columns.begin / step * block_.bundle_bytes;
-    for (size_t column = columns.begin; column < columns.end; column += step, output += step) {
+    for (size_t column = columns.begin; column < columns.end;
+         column += step, output += step * kernel_.output_bytes) {
       FusedArgs args = fused_args({column, column + step}, output, output_stride);
       args.terms.skip += std::exchange(skip, skip + block_.bundle_bytes);
       kernel_.multiply_fused(args);

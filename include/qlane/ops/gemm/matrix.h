@@ -79,8 +79,9 @@ struct MatrixProduct {
   template <class F>
   void for_each_block(Interval rows, std::byte* workspace, const F& f,
                       bool fused = false) const noexcept {
-    const bool in_place = fused && needs_no_feed(gemm.layout) &&
-                          (input.length % kStepTerms == 0 || (input.dense() && input.length > 2));
+    const bool in_place =
+        fused && needs_no_feed(gemm.layout) &&
+        (input.row_bytes % kStepBytes == 0 || (input.dense() && input.length > 2));
     const size_t step = even_step(rows.size(), scratch.block_rows, gemm.kernel.tile_rows);
     for (size_t row = rows.begin; row < rows.end; row += step) {
       const size_t count = min_of(step, rows.end - row);
@@ -117,7 +118,7 @@ struct MatrixProduct {
     const std::byte* first = input.row(row);
     const size_t stride = input.stride;
     for (size_t i = 0; i < count; ++i) pointers[i] = first + i * stride;
-    if (input.length % kStepTerms == 0 || row + count < input.count) return;
+    if (input.row_bytes % kStepBytes == 0 || row + count < input.count) return;
     std::memcpy(workspace + scratch.fed, pointers[count - 1], input.length);
     pointers[count - 1] = workspace + scratch.fed;
   }
@@ -134,7 +135,8 @@ struct MatrixProduct {
         rows, workspace,
         [&](size_t row, const BlockProduct& block) {
           if (fused)
-            return block.run_fused(columns, output.row(row) + columns.begin, output.stride);
+            return block.run_fused(
+                columns, output.row(row) + columns.begin * gemm.kernel.output_bytes, output.stride);
           block.for_each_step(
               columns,
               [&](size_t column, FinishArgs& sums) {
