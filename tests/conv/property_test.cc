@@ -92,6 +92,17 @@ TEST_CASE("conv: pointwise") {
   }));
 }
 
+// The input may be read in place, where a partial step must not pass its end.
+TEST_CASE("conv: unpadded rows of a few channels") {
+  for_each_variant(conv_variants(), sizes(8, [](const LayerVariant&, Random& random) {
+                     return ConvSize{.batch = few_images(random),
+                                     .image = {random.integer(1, 3), random.integer(1, 20)},
+                                     .kernel = {1, random.integer(1, 3)},
+                                     .inputs = random.integer(1, 7),
+                                     .outputs = random.integer(2, 70)};
+                   }));
+}
+
 TEST_CASE("conv: stems with few channels") {
   for_each_variant(conv_variants(), sizes(4, [](const LayerVariant&, Random& random) {
                      const int64_t taps = random.pick({3, 3, 5, 7});
