@@ -7,6 +7,13 @@
 inline constexpr size_t kMaxGroup = 4 * hn::MaxLanes(DI32());
 HWY_INLINE size_t GroupSize() { return 4 * hn::Lanes(DI32()); }
 
+// For a loop over groups: g++ 12 crashes if it considers vectorizing some of those for SVE.
+HWY_INLINE void NeverVectorize() {
+#if HWY_COMPILER_GCC_ACTUAL && HWY_TARGET_IS_SVE
+  asm volatile("" :);
+#endif
+}
+
 // A whole group that ends with the last element, or starts with the first if there are too few.
 template <class T>
 class LastGroup {
@@ -47,7 +54,10 @@ struct ElementLoop {
     op.Group(LastGroup<In>(part_at<In>(inputs, 0), count).data()..., last);
     if (HWY_UNLIKELY(count < GroupSize())) return copy_few(last, count * sizeof(Out), to);
     const size_t end = count - GroupSize();
-    for (size_t i = 0; i < end; i += GroupSize()) op.Group(part_at<In>(inputs, 0) + i..., to + i);
+    for (size_t i = 0; i < end; i += GroupSize()) {
+      NeverVectorize();
+      op.Group(part_at<In>(inputs, 0) + i..., to + i);
+    }
     CopyGroup(last, to + end);
   }
 };

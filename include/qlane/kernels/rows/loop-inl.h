@@ -78,9 +78,7 @@ struct BlockRow {
   HWY_INLINE void SweepPart(size_t begin, size_t end, const Pass pass, State&... state) const {
     size_t at = begin;
     for (; at + GroupSize() <= end; at += GroupSize()) {
-#if HWY_COMPILER_GCC_ACTUAL && HWY_TARGET_IS_SVE
-      asm volatile("" :);  // g++ 12 crashes if it considers vectorizing this loop
-#endif
+      NeverVectorize();
       pass.Step(RowGroup<In, false>{input + at, at, GroupSize()}, state...);
     }
     if (at == end) return;
