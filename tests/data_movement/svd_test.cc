@@ -47,6 +47,16 @@ TEST_CASE("svd: any shape, rank and magnitude decomposes") {
   }
 }
 
+// Divide and conquer alone gives vectors that are far from orthogonal for some of these.
+TEST_CASE("svd: the vectors of repeated zero singular values are orthonormal") {
+  for (const int64_t columns : {25, 27, 28, 29}) {
+    for (const size_t varied : {16U, 24U, 32U, 72U}) {
+      check_svd<double>({29, columns}, false,
+                        [=](size_t i) { return static_cast<double>(i < varied ? i % 5 : 1); });
+    }
+  }
+}
+
 TEST_CASE("svd: a refusal of a later matrix writes nothing") {
   std::vector<float> out(10, 7);
   const auto run = [&](float last, size_t s_offset) {

@@ -12,8 +12,18 @@ namespace qlane::detail {
 // Floats are decomposed as doubles too: that is more accurate, and Eigen is compiled only once.
 using SvdSolver = Eigen::BDCSVD<Eigen::MatrixXd>;
 
-// Divide and conquer has failed silently on clustered singular values, notably in Eigen 3.4.0.
-// One probe vector shows that at little cost. No element of `a` exceeds 1.
+inline constexpr double kSvdTolerance = 2e-14;
+
+inline bool is_orthonormal(const Eigen::MatrixXd& vectors) {
+  const Eigen::VectorXd probe = Eigen::VectorXd::LinSpaced(vectors.cols(), 1, 2);
+  const Eigen::VectorXd mixed = vectors * probe;
+  Eigen::VectorXd error = vectors.transpose() * mixed;
+  error -= probe;
+  return error.norm() <= kSvdTolerance * probe.norm();
+}
+
+// Divide and conquer can fail silently on clustered singular values. One probe vector shows that
+// at little cost. No element of `a` exceeds 1.
 inline bool reproduces(const SvdSolver& svd, const Eigen::MatrixXd& a) {
   if (svd.info() != Eigen::Success) return false;
   const Eigen::VectorXd& s = svd.singularValues();
@@ -22,8 +32,8 @@ inline bool reproduces(const SvdSolver& svd, const Eigen::MatrixXd& a) {
   turned.array() *= s.array();
   Eigen::VectorXd error = svd.matrixU().leftCols(s.size()) * turned;
   error.noalias() -= a * probe;
-  constexpr double kTolerance = 1e-12;
-  return error.norm() <= kTolerance * s[0] * probe.norm();
+  return error.norm() <= kSvdTolerance * s[0] * probe.norm() && is_orthonormal(svd.matrixU()) &&
+         is_orthonormal(svd.matrixV());
 }
 
 inline bool solve(SvdSolver& svd, const Eigen::MatrixXd& a, bool full_matrices) {
