@@ -45,7 +45,7 @@ dnnl::primitive_desc choose(const OneDnn& peer, const ConvProblem& problem, cons
 
 // The primitive takes its activations in `inner`. Reorders from and to the row's layout are timed.
 Call build(const OneDnn& peer, const ConvProblem& problem, Tag outer, Tag inner, Type type) {
-  if (problem.groups > 1 && problem.in_channels <= 16 && problem.w.pad > 8) {
+  if (problem.groups > 1 && problem.in_channels <= 16 && problem.w.pad >= 8) {
     throw std::runtime_error("on AVX-512, version 3.13 never finishes generating this kernel");
   }
   OneDnnOperands operands(problem, type, problem.groups > 1 ? 0b11 : 0b01);

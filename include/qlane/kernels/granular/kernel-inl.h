@@ -172,6 +172,7 @@ struct GranularLoops {
       }
     }
     for (size_t i = 0; i < count; i += GroupSize(), source.position += 4 * source.step) {
+      NeverVectorize();
       Direction::Convert(use, part_at<In>(input, 0) + i, source, part_at<Out>(output, 0) + i);
     }
   }
