@@ -51,7 +51,10 @@ class FewRowsProduct {
         (gemm.layout.features.offsets && !kernel.mixed())) {
       return false;
     }
-    if (!across) return input.count <= FewRowsScratch::kRows;
+    // Each short sum pays for adding up its lanes, and the fused kernel's bytes pack fast.
+    const bool packs_sooner =
+        kernel.multiply_fused != nullptr && !kernel.real && gemm.layout.segments.terms <= 128;
+    if (!across) return input.count <= (packs_sooner ? 2 : FewRowsScratch::kRows);
     return input.count <= FewRowsScratch::kAcrossRows && plain.dot_across != nullptr &&
            columns >= 2 * kernel.lanes && !(kernel.mixed() && needs_zero_points(kernel, params));
   }
