@@ -163,6 +163,7 @@ struct GranularLoops {
     if constexpr (kTunedTarget && (sizeof(In) == 1 || sizeof(Out) == 1)) {
       if (((args.run | args.offset) & (GroupSize() - 1)) == 0) {
         for (size_t i = 0; i < count; i += GroupSize(), source.position += 4 * source.step) {
+          NeverVectorize();
           const float scale = source.scales[source.Index(0)];
           const int32_t zero_point = source.zero_points[source.Index(0)];
           Direction::Convert(use, part_at<In>(input, 0) + i, Source{&scale, &zero_point},
