@@ -34,24 +34,45 @@ void Accumulate(const TotalsArgs& args, const int32_t* sums, int shift) {
   }
 }
 
+// Below 2^51, the quick way to a double is to add to the bits of 1.5 * 2^52.
+template <class D>
+HWY_INLINE VOf<double> ModerateToDouble(D d, hn::Vec<D> v) {
+  const hn::RebindToFloat<D> df;
+  const auto base = hn::Set(df, 0x1.8p52);
+  return Fence(hn::Sub(hn::BitCast(df, hn::Add(v, hn::BitCast(d, base))), base));
+}
+
+// A double that rounds to the same float as v. Bits that it could not hold leave a sticky one.
+template <class D>
+HWY_INLINE VOf<double> AnyToDouble(D d, hn::Vec<D> v) {
+  const auto lost = hn::Set(d, 0x7FF);
+  const auto sticky = hn::AndNot(lost, hn::Or(v, hn::Add(hn::And(v, lost), lost)));
+  const auto beyond = hn::ShiftRight<54>(hn::Add(v, hn::Set(d, int64_t{1} << 53)));
+  v = hn::IfThenElse(hn::Eq(beyond, hn::Zero(d)), v, sticky);
+  return Fence(hn::MulAdd(ModerateToDouble(d, hn::ShiftRight<32>(v)),
+                          hn::Set(hn::RebindToFloat<D>(), 0x1p32),
+                          ModerateToDouble(d, hn::And(v, hn::Set(d, UINT32_MAX)))));
+}
+
 // Narrowed is float, rounded once, or int32_t, saturated.
 template <class Narrowed>
-void Narrow(const int64_t* totals, size_t count, bool moderate, int32_t* narrowed) {
-  const DOf<int64_t> d64;
-  const DOf<double> d_double;
-  const hn::Rebind<Narrowed, DOf<int64_t>> d;
+void Narrow(const int64_t* totals, size_t count, [[maybe_unused]] bool moderate,
+            int32_t* narrowed) {
+  const DOf<Lazy<int64_t, Narrowed>> d64;
+  const hn::Rebind<Narrowed, decltype(d64)> d;
   const hn::RebindToSigned<decltype(d)> d32;
-  if (HWY_ARCH_X86 && HWY_MAX_BYTES < 64 && std::is_same_v<Narrowed, float> && moderate) {
-    // With no instruction for it, the quick way to a double is to add to the bits of 1.5 * 2^52.
-    const auto base = hn::Set(d_double, 0x1.8p52);
-    for (size_t i = 0; i < count; i += hn::Lanes(d64)) {
-      const auto bits = hn::Add(hn::Load(d64, totals + i), hn::BitCast(d64, base));
-      const auto values = hn::DemoteTo(d, hn::Sub(hn::BitCast(d_double, bits), base));
-      hn::Store(hn::BitCast(d32, values), d32, narrowed + i);
-    }
-    return;
-  }
+  // Without an instruction for it, Highway's way to a float is slow, and -ffast-math breaks it.
+  constexpr bool kByDoubles =
+      std::is_same_v<Narrowed, float> &&
+      ((HWY_ARCH_X86 && HWY_MAX_BYTES < 64) || (HWY_TARGET_IS_NEON && HWY_HAVE_FLOAT64));
   for (size_t i = 0; i < count; i += hn::Lanes(d64)) {
-    hn::Store(hn::BitCast(d32, hn::DemoteTo(d, hn::Load(d64, totals + i))), d32, narrowed + i);
+    const auto total = hn::Load(d64, totals + i);
+    if constexpr (kByDoubles) {
+      const auto real =
+          HWY_LIKELY(moderate) ? ModerateToDouble(d64, total) : AnyToDouble(d64, total);
+      hn::Store(hn::BitCast(d32, hn::DemoteTo(d, real)), d32, narrowed + i);
+    } else {
+      hn::Store(hn::BitCast(d32, hn::DemoteTo(d, total)), d32, narrowed + i);
+    }
   }
 }
