@@ -143,6 +143,16 @@ TEST_CASE("linear: a 32-bit output saturates after its zero point is added") {
                  .outputs = {INT32_MAX, 0, INT32_MIN, INT32_MIN}});
 }
 
+TEST_CASE("linear: a total that no double holds is rounded once") {
+  for (const int sign : {1, -1}) {
+    check_example({.variant = "linear_asym32sxasym8s_asym32s",
+                   .inputs = {1.0 * sign, 0, -1.0 * sign},
+                   .arguments = {.weight_scales = {0x1p-32F},
+                                 .bias = bias_of(sign * ((int64_t{1} << 55) + (int64_t{1} << 31)))},
+                   .outputs = {(0x1p23 + 1) * sign, 0x1p23 * sign, 0x1p23 * sign}});
+  }
+}
+
 TEST_CASE("linear: the zero point is not subtracted in 8 bits") {
   check_example({.variant = "linear_asym8sxsym8s_s32",
                  .inputs = {127},
