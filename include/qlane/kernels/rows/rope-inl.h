@@ -28,8 +28,11 @@ struct Rotation {
   static HWY_INLINE void Adjacent(const T* from, const T* sines, const T* cosines, size_t pairs,
                                   T* to) {
     const auto values = LoadUpTo(D(), from, 2 * pairs);
-    const auto signs = hn::OddEven(hn::Zero(D()), hn::SignBit(D()));
-    const auto turned = hn::Xor(hn::Reverse2(D(), values), signs);
+    // As integers: -ffast-math takes -0 and 0 for the same float.
+    const hn::RebindToUnsigned<D> du;
+    const auto signs = hn::OddEven(hn::Zero(du), hn::Set(du, hwy::SignMask<T>()));
+    const auto turned =
+        hn::BitCast(D(), hn::Xor(hn::BitCast(du, hn::Reverse2(D(), values)), signs));
     StoreFirstBytes(
         hn::MulAdd(turned, LoadTwice(sines, pairs), hn::Mul(values, LoadTwice(cosines, pairs))),
         2 * pairs * sizeof(T), to);
