@@ -157,7 +157,7 @@ Status attempt_recurrent(Problem& problem) {
       problem.values(kCoding<Out<V>>, one_step ? state : Shape{steps, state[0], units});
   const auto run_from = [&](const auto&... cell) -> Status {
     QLANE_RETURN_IF_ERROR(run(problem, *variant, input, first.clone(), cell.clone()..., output));
-    // Each step starts from the kernel's own hidden state, so that errors do not add up.
+    // Each step starts from the kernel's own state, so that errors do not add up.
     problem.compare("output", output, [&](Expected& expected) {
       const size_t size = state.elements();
       for (size_t done = 0; done < steps; ++done) {
@@ -166,7 +166,15 @@ Status attempt_recurrent(Problem& problem) {
             done == 0 ? first : output.part((params.reverse ? t + 1 : t - 1) * size, state);
         const Tensor row = input.part(t * step.elements(), step);
         if constexpr (kGates == 4) {
-          reference::lstm<In<V>, Weight<V>, Out<V>>(V::op_params(params), row, hidden, cell..., {});
+          // The output does not show the cell, so the kernel takes this step again. Fixed shapes
+          // may refuse one step; then the reference carries the cell.
+          const Tensor& carried = (cell, ...);
+          const Tensor before = carried.clone();
+          std::vector<std::byte> workspace(variant->workspace_bytes(step));
+          const bool stepped =
+              variant->run(row, hidden.clone(), carried, hidden.clone(), workspace).ok();
+          reference::lstm<In<V>, Weight<V>, Out<V>>(V::op_params(params), row, hidden,
+                                                    stepped ? before : carried, {});
         } else {
           reference::gru<In<V>, Weight<V>, Out<V>>(V::op_params(params), row, hidden, {});
         }
